@@ -1,0 +1,18 @@
+"""PNG through libpng, which keeps 16-bit colour and verifies the checksums; Pillow does neither."""
+
+import io
+
+import imagecodecs
+from PIL.PngImagePlugin import PngImageFile
+
+from app.formats.planes import Stack, check_size
+from app.formats.readers.bitmap import orientation_of
+
+_BIT_DEPTH_OFFSET = 24
+
+
+def read(data: bytes) -> Stack:
+    header = PngImageFile(io.BytesIO(data))
+    channels = 4 if header.mode == "P" else len(header.getbands())
+    check_size(*header.size, bytes_per_pixel=channels * (2 if data[_BIT_DEPTH_OFFSET] == 16 else 1))
+    return Stack(lambda _: imagecodecs.png_decode(data), orientation=orientation_of(header))
