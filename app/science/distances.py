@@ -1,0 +1,46 @@
+"""Ballarò's distance and percentage (equations 2 and 3), and the selection of the nearest rows."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.science.arrays import Floats, Integers
+from app.science.elliptic import HARMONICS
+
+# The distance that is called 50% similar. The paper's figure 10 finds loose likenesses at about this distance.
+HALF_SIMILAR_EFD = 0.5
+# Rows compared at a time, so that the differences stay in the processor's cache.
+BLOCK_ROWS = 2048
+
+
+def efd_signature(coefficients: Floats) -> NDArray[np.float32]:
+    """Equation 2's Δ: |a| + |b| + |c| + |d| of each normalised harmonic. (..., 50, 4) gives (..., 50)."""
+    return np.asarray(np.abs(coefficients).sum(axis=-1), dtype=np.float32)
+
+
+def efd_distances(query: Floats, signatures: Floats, harmonics: int = HARMONICS) -> Floats:
+    """Equation 2 from one signature to each row of (n, 50) signatures, over the first harmonics."""
+    distances = np.empty(len(signatures), dtype=np.float32)
+    for start in range(0, len(signatures), BLOCK_ROWS):
+        gaps = signatures[start : start + BLOCK_ROWS] - query
+        distances[start : start + BLOCK_ROWS] = np.einsum("ij->i", np.abs(gaps, out=gaps)[:, :harmonics])
+    return distances
+
+
+def efd_similarity(distances: Floats) -> Floats:
+    """0 to 100 from the pair's distance alone."""
+    return 100 * np.exp2(-distances / HALF_SIMILAR_EFD)
+
+
+def relative_similarity(distances: Floats, nearest: float, farthest: float) -> Floats:
+    """Equation 3: 100 for the nearest of all that was searched and 0 for the farthest; 100 if they are equal."""
+    if farthest <= nearest:
+        return np.full(len(distances), 100.0)
+    return np.clip(100 * (1 - (distances - nearest) / (farthest - nearest)), 0, 100)
+
+
+def smallest(values: Floats, count: int) -> Integers:
+    """The positions of the `count` smallest values, in order; the earlier position wins a tie."""
+    if count >= len(values):
+        return np.argsort(values, kind="stable")
+    within = np.flatnonzero(values <= np.partition(values, count - 1)[count - 1])
+    return within[np.argsort(values[within], kind="stable")[:count]]

@@ -1,0 +1,68 @@
+"""The valve's form as a flora describes it: ends, margins and curvature, as numbers free of size and pose."""
+
+import cv2
+import numpy as np
+
+from app.science.arrays import Floats
+from app.science.geometry import Pose
+from app.science.outline import closed, level_crossings, perimeter, resample, signed_area
+
+STATIONS = 100
+"""Slices across the major axis, so that a station's index is a percentage of the length."""
+
+_POSITIONS = (np.arange(STATIONS) + 0.5) / STATIONS * 2 - 1
+_LEGENDRE = np.polynomial.legendre.legvander(_POSITIONS, 5)
+_FIT = np.linalg.pinv(_LEGENDRE)
+_SLOPES = np.gradient(_LEGENDRE, axis=0)
+
+
+def _margins(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """The lowest and highest y at each station, in units of the length."""
+    length = np.ptp(x)
+    station, crossing, _ = level_crossings(closed(x - x.min()) / length * STATIONS - 0.5, closed(y) / length)
+    low, high = np.full(STATIONS, np.inf), np.full(STATIONS, -np.inf)
+    np.minimum.at(low, station, crossing)
+    np.maximum.at(high, station, crossing)
+    return low, high
+
+
+def _dip(widths: Floats) -> float:
+    """The depth of the deepest narrowing that has wider parts on both sides."""
+    brim = np.minimum(np.maximum.accumulate(widths), np.maximum.accumulate(widths[::-1])[::-1])
+    return float((brim - widths).max())
+
+
+def valve_form(pose: Pose) -> dict[str, float]:
+    low, high = _margins(*pose.outline.T)
+    midline = _FIT @ ((low + high) / 2)
+    # A slice meets a curved valve aslant, and so overstates its width.
+    across = (high - low) / np.hypot(1, _SLOPES @ midline * STATIONS)
+    breadth = across.max()
+    widths = across / breadth
+    halves = np.stack([widths[: STATIONS // 2], widths[: STATIONS // 2 - 1 : -1]])
+    taper = halves.mean(axis=0)
+    # Stations that lie a quarter and a half of the valve's width from its tips.
+    tip, end = np.interp(np.array([0.25, 0.5]) * breadth * STATIONS - 0.5, np.arange(len(taper)), taper)
+    bulges = [(margin[40:60].mean() - (margin[10:20] + margin[80:90]).mean() / 2) for margin in (high, -low)]
+
+    even = resample(pose.outline / np.ptp(pose.outline[:, 0]), 256)
+    area = signed_area(even)
+    hull = cv2.contourArea(cv2.convexHull(even.astype(np.float32)))
+    return {
+        "slenderness": float(1 / breadth),
+        "end_bluntness": float(tip),
+        "end_width": float(end),
+        "end_constriction": (_dip(halves[0, :30]) + _dip(halves[1, :30])) / 2,
+        "width_at_5": float(taper[4:6].mean()),
+        "width_at_15": float(taper[14:16].mean()),
+        "width_at_30": float(taper[29:31].mean()),
+        "central_constriction": _dip(widths[20:80]),
+        "heteropolarity": float(np.abs((halves[0] - halves[1]).mean())),
+        "dorsiventrality": float(abs(midline[2]) * 1.5 / breadth),
+        "ventral_convexity": float(min(bulges) / breadth),
+        "dorsal_convexity": float(max(bulges) / breadth),
+        "sigmoidity": float(abs(midline[3]) / breadth),
+        "rectangularity": float(widths.mean()),
+        "solidity": min(1.0, area / hull) if hull else 1.0,
+        "circularity": 4 * np.pi * area / perimeter(even) ** 2,
+    }

@@ -1,0 +1,20 @@
+"""Hu's moment invariants (Fischer et al., section 3.2)."""
+
+import cv2
+import numpy as np
+
+from app.science.arrays import Floats
+from app.science.patch import Patch
+
+# Grey values are divided by their mean, but by no less than this, or a black object would be all noise.
+MIN_BRIGHTNESS = 128
+
+
+def hu_moments(patch: Patch) -> Floats:
+    """The seven invariants of the grey values inside the outline. The seventh loses its sign, as a mirror flips it."""
+    grey = patch.grey.astype(np.float32)
+    mean = grey[patch.inside].mean()
+    weights = (1 + (grey - mean) / max(mean, MIN_BRIGHTNESS)) * patch.inside
+    invariants = np.asarray(cv2.HuMoments(cv2.moments(weights)), dtype=np.float64).ravel()
+    invariants[6] = abs(invariants[6])
+    return invariants

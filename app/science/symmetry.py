@@ -1,0 +1,129 @@
+"""Symmetry of the outline and of the grey levels inside it (Fischer et al., section 2).
+
+Angles are degrees from the major axis, so an axis lies at `pose.angle` plus that much in the image.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from app.science.arrays import Floats, Integers
+from app.science.geometry import Pose
+from app.science.outline import closed, level_crossings, resample
+from app.science.patch import Patch
+
+RAYS = 360
+MAX_SYMMETRY_CLASS = 4
+MAX_ROTATIONAL_DEGREE = 8
+MIN_AXIS_SEPARATION = 15
+
+# docs/methods.md says how these thresholds were chosen.
+MAX_REFLECTION_ASYMMETRY = 0.03
+MAX_ROTATION_ASYMMETRY = 0.03
+MIN_MATCHED_EDGES = 0.75
+
+MAX_GREY_CANDIDATES = 4
+
+
+@dataclass(frozen=True)
+class OutlineSymmetry:
+    axes: list[float]
+    """The best first."""
+    rotational_degree: int
+    """1 when no turn maps the outline onto itself; a circle has MAX_ROTATIONAL_DEGREE."""
+    asymmetry: Floats
+    """a(i) for an axis at each whole degree from 0 to 179."""
+
+    @property
+    def symmetry_class(self) -> int:
+        return min(len(self.axes), MAX_SYMMETRY_CLASS)
+
+
+def distance_list(pose: Pose) -> Floats:
+    """The distance from the centroid to the nearest boundary at each degree, over the largest.
+
+    A ray that misses the outline, as some do when a crescent's centroid lies outside it, has distance 0.
+    """
+    x, y = resample(pose.outline, 1024).T
+    angles = np.unwrap(closed(np.arctan2(y, x))) * (RAYS / (2 * np.pi))
+    ray, reach, _ = level_crossings(angles, closed(np.hypot(x, y)))
+    distances = np.full(RAYS, np.inf)
+    np.minimum.at(distances, ray % RAYS, reach)
+    distances[np.isinf(distances)] = 0
+    return distances / distances.max()  # type: ignore[no-any-return]
+
+
+def reflection_asymmetry(distances: Floats) -> Floats:
+    """The paper's a(i) as a mean, for the line through each entry of the list's first half."""
+    half = len(distances) // 2
+    windows = sliding_window_view(np.tile(distances.astype(np.float32), 2), half)
+    ahead, behind = windows[:half], windows[half + 1 : 2 * half + 1, ::-1]
+    return np.abs(ahead - behind).mean(axis=1)  # type: ignore[no-any-return]
+
+
+def rotation_asymmetry(distances: Floats, degree: int) -> float:
+    """The mean difference between the list's sections and the one section that suits them best."""
+    count = len(distances)
+    if count % degree:
+        positions = np.linspace(0, count, degree * (count // degree), endpoint=False)
+        distances = np.interp(positions, np.arange(count + 1), closed(distances))
+    sections = distances.reshape(degree, -1)
+    return float(np.abs(sections[:, None] - sections).sum(axis=(1, 2)).min() / sections[1:].size)
+
+
+def _separate(candidates: Integers, separation: int, period: int, limit: int) -> list[int]:
+    """The candidates in order, without those close to an earlier one on a circle of `period`."""
+    kept: list[int] = []
+    for candidate in candidates.tolist():
+        if all(separation <= (candidate - other) % period <= period - separation for other in kept):
+            kept.append(candidate)
+            if len(kept) == limit:
+                break
+    return kept
+
+
+def outline_symmetry(pose: Pose) -> OutlineSymmetry:
+    distances = distance_list(pose)
+    # Over the largest distance alone, any slender valve would differ little from its mirror image.
+    distances = distances / distances.mean()
+    asymmetry = reflection_asymmetry(distances)
+    passing = np.flatnonzero(asymmetry < MAX_REFLECTION_ASYMMETRY)
+    # A round outline passes nearly everywhere. Otherwise only the bottom of each dip is an axis.
+    if len(passing) < len(asymmetry) / 2:
+        neighbours = np.minimum(asymmetry[passing - 1], asymmetry[(passing + 1) % len(asymmetry)])
+        passing = passing[asymmetry[passing] <= neighbours]
+    axes = _separate(passing[np.argsort(asymmetry[passing])], MIN_AXIS_SEPARATION, 180, MAX_ROTATIONAL_DEGREE)
+    degrees = range(MAX_ROTATIONAL_DEGREE, 1, -1)
+    degree = next((m for m in degrees if rotation_asymmetry(distances, m) < MAX_ROTATION_ASYMMETRY), 1)
+    return OutlineSymmetry([float(axis) for axis in axes], degree, asymmetry)
+
+
+def grey_axis_candidates(patch: Patch, histogram: Floats) -> dict[float, float]:
+    """The axes that the direction histogram suggests, each with the share of edge pixels it mirrors onto others."""
+    spectrum = np.fft.rfft(histogram)
+    # Equation 1, smoothed over a few degrees. A maximum at x is an axis at x/2.
+    convolved = np.fft.irfft(spectrum**2 * np.exp(-((np.arange(len(spectrum)) / 30) ** 2)))
+    peaks = np.flatnonzero((convolved > np.roll(convolved, 1)) & (convolved >= np.roll(convolved, -1)))
+    peaks = peaks[np.argsort(-convolved[peaks])]
+
+    dx, dy = (component.astype(np.int16) for component in patch.gradient)
+    strong = 1.5 * float(cv2.magnitude(*patch.gradient)[patch.region].mean())
+    edges = cv2.Canny(dx, dy, strong * 0.7, strong, L2gradient=True) * patch.region
+    rows, columns = np.nonzero(edges)
+    if not len(rows):
+        return {}
+    # Mirrored points that leave the patch are clipped onto this empty rim.
+    near_edge = np.pad(cv2.dilate(edges, np.ones((3, 3), np.uint8)), 1) > 0
+    centre = complex(*patch.centre)
+    doubled = np.array(_separate(peaks, 2 * MIN_AXIS_SEPARATION, 360, MAX_GREY_CANDIDATES))
+    mirrored = np.exp(1j * np.radians(doubled))[:, None] * np.conj(columns + 1j * rows - centre) + centre
+    x = np.clip(mirrored.real + 1.5, 0, near_edge.shape[1] - 1).astype(np.intp)
+    y = np.clip(mirrored.imag + 1.5, 0, near_edge.shape[0] - 1).astype(np.intp)
+    return dict(zip((doubled / 2).tolist(), near_edge[y, x].mean(axis=1).tolist(), strict=True))
+
+
+def grey_axes(candidates: dict[float, float]) -> list[float]:
+    """The candidates that the edge map confirms."""
+    return [axis for axis, matched in candidates.items() if matched >= MIN_MATCHED_EDGES]
