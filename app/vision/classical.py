@@ -4,7 +4,6 @@ It serves `general` collections: silhouettes of either polarity, line sketches, 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -24,6 +23,10 @@ MAX_POINTS = 1024
 
 # In grey levels: less than this from the ground is nothing, however clean the image.
 MIN_CONTRAST = 8
+# A ground that varies by no more grey levels than this is clean, as paper or a segmented image is.
+MAX_CLEAN_GROUND = 2
+# On any other ground, details under this share of the picture are taken for noise.
+GRAIN = 0.02
 # Beside the main object, anything under this share of its area is a speck.
 MIN_RELATIVE_AREA = 0.1
 # Round a blank picture, a margin under this share of each side is a frame; a wider one surrounds a rectangle.
@@ -46,8 +49,8 @@ def outline_objects(pixels: Pixels) -> list[Outline]:
 
     working = _resized(pixels)
     zoom = np.array([working.shape[1] / width, working.shape[0] / height])
-    regions = _best_regions(working, max(1.0, zoom.min()))
-    return [(_trace(region) + 0.5) / zoom - 0.5 for region in regions]
+    contours = _best_objects(working, max(1.0, zoom.min()), _has_two_tones(pixels))
+    return [(_trace(contour) + 0.5) / zoom - 0.5 for contour in contours]
 
 
 def edge_image(pixels: Pixels) -> Pixels:
@@ -100,14 +103,22 @@ def _inside_frame(pixels: Pixels) -> tuple[int, int, int, int] | None:
     return left, top, width, height
 
 
-def _contrast(image: Image) -> Image:
-    """How far each pixel lies from the ground, which is what most of the rim shows, above all its corners."""
+def _ground(image: Image) -> Image:
+    """An even image of what most of the rim shows, above all its corners."""
     rim = _rim(image)
     corners = image[[0, 0, -1, -1], [0, -1, 0, -1]]
     samples = np.concatenate([rim, np.repeat(corners, len(rim) // 4, axis=0)])
-    ground = np.quantile(samples, 0.5, axis=0, method="lower")
-    difference = cv2.absdiff(image, np.full_like(image, ground))
-    return np.maximum.reduce(cv2.split(difference)) if image.ndim == 3 else difference
+    row = np.full_like(image[:1], np.quantile(samples, 0.5, axis=0, method="lower"))
+    return np.repeat(row, len(image), axis=0)
+
+
+def _strongest_channel(image: Image) -> Image:
+    return np.maximum.reduce(cv2.split(image)) if image.ndim == 3 else image
+
+
+def _has_two_tones(pixels: Pixels) -> bool:
+    counts = cv2.calcHist([_grey(pixels)], [0], None, [256], [0, 256]).ravel()
+    return bool(np.count_nonzero(counts) == 2)
 
 
 def _contours(mask: Image) -> list[Image]:
@@ -139,60 +150,71 @@ def _bridged(ink: Image) -> Image:
     return next((solid for solid in attempts if cv2.countNonZero(solid) > 3 * area), ink)
 
 
-def _proposals(image: Image, contrast: Image, pixel: float) -> Iterator[Image]:
-    def above(level: float) -> Image:
-        return cv2.threshold(contrast, level, 255, cv2.THRESH_BINARY)[1]
+def _above(contrast: Image, level: float) -> Image:
+    return cv2.threshold(contrast, level, 255, cv2.THRESH_BINARY)[1]
 
-    peak = float(contrast.max())
-    halfway = above(peak / 2)
-    # Where the in-between greys only line the edges, the picture has two tones and needs no more tries.
-    between = cv2.inRange(contrast, np.array(peak / 8), np.array(peak * 7 / 8))
-    if cv2.countNonZero(between) <= 0.02 * cv2.countNonZero(halfway):
-        yield _bridged(halfway)
-        return
+
+def _opened(mask: Image, radius: float) -> Image:
+    """The mask without the parts that are thinner than twice the radius."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(radius) + 1,) * 2)
+    return cv2.morphologyEx(mask, cv2.MORPH_OPEN, disc, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+
+
+def _proposals(image: Image, ground: Image, contrast: Image, pixel: float) -> Iterator[Image]:
     level = _otsu(contrast)
-    for share in (1, 0.5, 0.2):
-        mask = above(max(level * share, MIN_CONTRAST))
-        yield _bridged(mask)
-        if share < 1:
+    yield _bridged(_above(contrast, max(level, MIN_CONTRAST)))
+    if np.quantile(_rim(contrast), 0.6) <= MAX_CLEAN_GROUND:
+        # On a clean ground all that shows belongs to an object, down to its faintest spine.
+        for share in (0.5, 0.2):
+            mask = _above(contrast, max(level * share, MIN_CONTRAST))
+            yield _bridged(mask)
             yield _closed(mask, 2 * pixel)
-    yield _closed(edge_image(image), 3 * pixel)
+        yield _closed(edge_image(image), 3 * pixel)
+        return
+    # On a mottled one, whiskers are noise, and a bright halo is left out by looking at one side of the ground.
+    grain = max(image.shape[:2]) * GRAIN
+    masks = [edge_image(image)]
+    for side in (cv2.subtract(ground, image), cv2.subtract(image, ground)):
+        one_sided = cv2.GaussianBlur(_strongest_channel(side), (0, 0), pixel)
+        masks += [_above(one_sided, max(_otsu(one_sided) * share, MIN_CONTRAST)) for share in (1, 0.5)]
+    for mask in masks:
+        yield _opened(_closed(mask, 2 * grain), grain)
 
 
-@dataclass(frozen=True)
-class _Proposal:
-    score: float
-    contours: list[Image]
+def _objects(mask: Image, pixel: float) -> list[Image]:
+    """The contours of the mask's regions, the largest first, without specks and bare lines."""
+    sized = [(cv2.contourArea(contour), contour) for contour in _contours(mask) if len(contour) > 8 * pixel]
+    sized = [(area, contour) for area, contour in sized if area > min(len(contour) / 2, 200 * pixel) * pixel]
+    sized.sort(key=lambda entry: -entry[0])
+    return [contour for area, contour in sized[:MAX_OBJECTS] if area >= MIN_RELATIVE_AREA * sized[0][0]]
 
 
-def _best_regions(image: Image, pixel: float) -> list[Image]:
-    """The pixel contours of the best proposal. `pixel` is the width of an original pixel in this image."""
-    contrast = _contrast(image)
+def _best_objects(image: Image, pixel: float, two_tones: bool) -> list[Image]:
+    """The contours of the best proposal. `pixel` is the width of an original pixel in this image."""
+    ground = _ground(image)
+    contrast = _strongest_channel(cv2.absdiff(image, ground))
     if contrast.max() <= MIN_CONTRAST:
         return []
-    dx, dy = cv2.spatialGradient(cv2.GaussianBlur(contrast, (0, 0), pixel))
-    slope = cv2.magnitude(dx.astype(np.float32), dy.astype(np.float32))
-    proposals = [_judge(mask, slope, pixel) for mask in _proposals(image, contrast, pixel)]
-    return max(proposals, key=lambda proposal: proposal.score).contours
+    if two_tones:
+        return _objects(_bridged(_above(contrast, contrast.max() / 2)), pixel)
+    dx, dy = cv2.spatialGradient(cv2.GaussianBlur(_grey(image), (0, 0), pixel))
+    colour_dx, colour_dy = cv2.spatialGradient(cv2.GaussianBlur(contrast, (0, 0), pixel))
+    slope = np.maximum(_magnitude(dx, dy), _magnitude(colour_dx, colour_dy))
+    proposals = filter(None, (_objects(mask, pixel) for mask in _proposals(image, ground, contrast, pixel)))
+    return max(proposals, key=lambda contours: _merit(contours[0], slope), default=[])
 
 
-def _judge(mask: Image, slope: Image, pixel: float) -> _Proposal:
+def _magnitude(dx: Image, dy: Image) -> Image:
+    return cv2.magnitude(dx.astype(np.float32), dy.astype(np.float32))
+
+
+def _merit(contour: Image, slope: Image) -> float:
     """A good main object holds most of the picture's edges, is bounded by strong ones and keeps off the rim."""
-    sized = [(cv2.contourArea(contour), contour) for contour in _contours(mask) if len(contour) > 8 * pixel]
-    sized = [
-        (area, contour)
-        for area, contour in sized
-        if area > len(contour) * pixel * 0.5 or area > 200 * pixel**2
-    ]
-    if not sized:
-        return _Proposal(0, [])
-    sized.sort(key=lambda entry: -entry[0])
-    kept = [contour for area, contour in sized[:MAX_OBJECTS] if area >= MIN_RELATIVE_AREA * sized[0][0]]
-    x, y = kept[0][:, 0].T
-    on_rim = (x == 0) | (y == 0) | (x == mask.shape[1] - 1) | (y == mask.shape[0] - 1)
-    region = cv2.dilate(_filled(kept[:1], mask.shape), np.ones((5, 5), np.uint8))
+    x, y = contour[:, 0].T
+    off_rim = (x > 0) & (y > 0) & (x < slope.shape[1] - 1) & (y < slope.shape[0] - 1)
+    region = cv2.dilate(_filled([contour], slope.shape), np.ones((5, 5), np.uint8))
     held = cv2.mean(slope, region)[0] * cv2.countNonZero(region)
-    return _Proposal(held * float((slope[y, x] * ~on_rim).mean()) ** 0.5 * (1 - on_rim.mean()), kept)
+    return float(held * np.sqrt((slope[y, x] * off_rim).mean()) * off_rim.mean())
 
 
 def _trace(contour: Image) -> Outline:
