@@ -1,0 +1,108 @@
+"""Turned rectangles laid over a picture, and the patches that they cut from it."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import cv2
+import numpy as np
+
+from app.science.arrays import Floats, Outline, Pixels
+
+Size = tuple[int, int]
+"""Columns and rows of a patch."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A rectangle whose `length` runs at `angle` radians from the x axis, towards y."""
+
+    x: float
+    y: float
+    angle: float
+    length: float
+    breadth: float
+
+    @classmethod
+    def around(cls, outline: Outline) -> Self:
+        """The tightest rectangle round `outline` that lies along its major axis."""
+        moments = cv2.moments((outline - outline.mean(axis=0)).astype(np.float32))
+        angle = 0.5 * math.atan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"])
+        axes = rotation(angle)
+        turned = outline @ axes
+        low, high = turned.min(axis=0), turned.max(axis=0)
+        x, y = axes @ (low + high) / 2
+        return cls(float(x), float(y), angle, float(high[0] - low[0]), float(high[1] - low[1]))
+
+    @classmethod
+    def upright(cls, left: float, top: float, right: float, bottom: float) -> Self:
+        x, y, width, height = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
+        return cls(x, y, 0.0 if width >= height else math.pi / 2, max(width, height), min(width, height))
+
+    def grown(self, along: float, across: float) -> Self:
+        return replace(self, length=self.length * along, breadth=self.breadth * across)
+
+    def matrix(self, size: Size) -> Floats:
+        """The 2×3 map from the pixels of a patch of `size` that fills the frame to those of the picture."""
+        linear = rotation(self.angle) * [self.length / size[0], self.breadth / size[1]]
+        return np.column_stack([linear, [self.x, self.y] - linear @ (np.array(size) - 1) / 2])
+
+    def to_picture(self, points: Floats, size: Size) -> Floats:
+        matrix = self.matrix(size)
+        return points @ matrix[:, :2].T + matrix[:, 2]
+
+    def to_patch(self, points: Floats, size: Size) -> Floats:
+        turned = (points - [self.x, self.y]) @ rotation(self.angle)
+        return turned * [size[0] / self.length, size[1] / self.breadth] + (np.array(size) - 1) / 2
+
+    def corners(self) -> Outline:
+        return self.to_picture(np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]]), (1, 1))
+
+
+def rotation(angle: float) -> Floats:
+    cos, sin = math.cos(angle), math.sin(angle)
+    return np.array([[cos, -sin], [sin, cos]])
+
+
+class Pyramid:
+    """A picture and its halvings, made as needed, so that a small patch of a large valve is cheap and unaliased."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        self.pixels = pixels
+        self.height, self.width = pixels.shape[:2]
+        self._levels = [pixels]
+
+    @cached_property
+    def background(self) -> tuple[float, ...]:
+        """What stands in for the world beyond the picture: the median of its rim, for each channel."""
+        rim = np.concatenate([self.pixels[0], self.pixels[-1], self.pixels[:, 0], self.pixels[:, -1]])
+        return tuple(np.sort(rim.reshape(len(rim), -1), axis=0, kind="stable")[len(rim) // 2].tolist())
+
+    def patch(self, frame: Frame, size: Size) -> Pixels:
+        steps = np.array([frame.length, frame.breadth]) / size
+        level = self._deepest_level(float(steps.min()))
+        # Sample about once per source pixel in each direction, then average down.
+        samples = np.clip(np.round(steps / 2**level), 1, 8).astype(int) * size
+        dense = (int(samples[0]), int(samples[1]))
+        matrix = frame.matrix(dense) / 2**level
+        matrix[:, 2] += 0.5 / 2**level - 0.5
+        flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if steps.max() < 0.8 else cv2.INTER_LINEAR)
+        patch = cv2.warpAffine(self._levels[level], matrix, dense, flags=flags, borderValue=self.background)
+        return np.asarray(cv2.resize(patch, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+    def _deepest_level(self, step: float) -> int:
+        wanted = int(math.log2(max(1.0, min(step, self.height, self.width))))
+        while len(self._levels) <= wanted:
+            last = self._levels[-1]
+            even = last[: last.shape[0] // 2 * 2, : last.shape[1] // 2 * 2]
+            halved = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            self._levels.append(np.asarray(halved, np.uint8))
+        return wanted
+
+
+def fill(outline: Outline, size: Size) -> Pixels:
+    """255 on the pixels whose centres lie inside `outline`, give or take its rim."""
+    mask = np.zeros(size[::-1], np.uint8)
+    cv2.fillPoly(mask, [np.round(outline * 16).astype(np.int32)], 255, shift=4)
+    return mask

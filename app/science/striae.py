@@ -1,0 +1,93 @@
+"""The spacing of striae, from the spectrum of grey levels along the valve."""
+
+import math
+
+import cv2
+import numpy as np
+
+from app.science.arrays import Floats, Outline
+from app.science.form import STATIONS, _margins as margins
+from app.science.frames import Frame, Pyramid
+
+# Floras count striae near the middle of the valve.
+MIDDLE_SHARE = 0.7
+TRACKS = 24
+MAX_SAMPLES = 2048
+SHORTEST_PERIOD_PX = 2.4
+FEWEST_STRIAE = 4.5
+# No light microscope shows more than about 45 striae in 10 µm, and fewer than 3 are ribs.
+PERIODS_UM = (10 / 45, 10 / 3)
+# How far the peak must stand above the spectrum around it. Blurred noise reaches about 2.
+MIN_PROMINENCE = 3.0
+
+
+def stria_period(
+    picture: Pyramid, outline: Outline, frame: Frame, centric: bool, um_per_px: float | None
+) -> float | None:
+    """Pixels from one stria to the next, or None where none are resolved. On a disc, at its margin."""
+    tracks, span = _rings(picture, frame) if centric else _lanes(picture, outline, frame)
+    shortest, longest = SHORTEST_PERIOD_PX * max(1, span / tracks.shape[1]), span / FEWEST_STRIAE
+    if um_per_px is not None:
+        shortest, longest = max(shortest, PERIODS_UM[0] / um_per_px), min(longest, PERIODS_UM[1] / um_per_px)
+    count = _dominant_count(tracks, span / longest, span / shortest) if shortest < longest else None
+    return None if count is None else span / count
+
+
+def _lanes(picture: Pyramid, outline: Outline, frame: Frame) -> tuple[Floats, float]:
+    """Grey levels along lanes that follow the valve's margins, and the lanes' length."""
+    span = frame.length * MIDDLE_SHARE
+    size = (int(np.clip(span, 16, MAX_SAMPLES)), int(np.clip(frame.breadth, 8, 96)))
+    patch = picture.patch(frame.grown(MIDDLE_SHARE, 1), size)
+    unit = frame.to_patch(outline, (1, 1))
+    stations = (((np.arange(size[0]) + 0.5) / size[0] - 0.5) * MIDDLE_SHARE + 0.5) * STATIONS - 0.5
+    low, high = (np.interp(stations, np.arange(STATIONS), margin) for margin in margins(*unit.T))
+    rows = (low + np.linspace(0.08, 0.92, TRACKS)[:, None] * (high - low) + 0.5) * size[1] - 0.5
+    columns = np.broadcast_to(np.arange(size[0]), rows.shape)
+    return _sample(patch, columns, rows), span
+
+
+def _rings(picture: Pyramid, frame: Frame) -> tuple[Floats, float]:
+    side = int(np.clip(frame.length, 16, MAX_SAMPLES / math.pi))
+    patch = picture.patch(frame, (side, side))
+    turn = np.exp(2j * math.pi * np.linspace(0, 1, round(math.pi * side), endpoint=False))
+    points = np.linspace(0.72, 0.92, TRACKS)[:, None] * turn * side / 2 + (side - 1) / 2 * (1 + 1j)
+    return _sample(patch, points.real, points.imag), math.pi * (frame.length + frame.breadth) / 2
+
+
+def _sample(patch: np.ndarray, x: Floats, y: Floats) -> Floats:
+    levels, x, y = (values.astype(np.float32) for values in (patch, x, y))
+    return np.asarray(cv2.remap(levels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+
+def _dominant_count(tracks: Floats, fewest: float, most: float) -> float | None:
+    """The number of waves along the tracks that most of them share."""
+    samples = tracks.shape[1]
+    padded = cv2.getOptimalDFTSize(2 * samples)
+    windowed = (tracks - tracks.mean(axis=1, keepdims=True)) * np.hanning(samples).astype(np.float32)
+    power = np.abs(np.fft.rfft(windowed, padded)) ** 2
+    counts = np.arange(power.shape[1]) * samples / padded
+    # On a logarithmic axis, striae that crowd towards the ends give a peak of one width at any density.
+    per_octave = 48
+    axis = 2 ** np.arange(1, math.log2(counts[-1]), 1 / per_octave)
+    edges = np.interp(
+        np.append(axis, axis[-1] * 2 ** (1 / per_octave)) / 2 ** (0.5 / per_octave),
+        counts,
+        np.arange(len(counts)),
+    )
+    # Both halves of the valve must agree, which keeps a single row of fibulae from passing for striae.
+    halves = power.reshape(2, TRACKS // 2, -1).mean(axis=1)
+    total = np.cumsum(np.sqrt(halves[0] * halves[1]), dtype=np.float64)
+    spectrum = np.diff(np.interp(edges + 0.5, np.arange(1, len(total) + 1), total)) / np.maximum(
+        np.diff(edges), 1e-9
+    )
+    spectrum = cv2.GaussianBlur(spectrum[None], (0, 0), 2.0)[0] + 1e-3 * samples
+    reach = per_octave * 2 // 3
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(spectrum, reach, mode="edge"), 2 * reach + 1)
+    floor = np.maximum(around[:, :reach].min(axis=1), around[:, -reach:].min(axis=1))
+    is_peak = np.r_[False, (spectrum[1:-1] > spectrum[:-2]) & (spectrum[1:-1] >= spectrum[2:]), False]
+    peaks = np.flatnonzero(is_peak & (axis >= fewest) & (axis <= most) & (spectrum > MIN_PROMINENCE * floor))
+    if not peaks.size:
+        return None
+    best = peaks[np.argmax((spectrum - floor)[peaks] * axis[peaks])]
+    before, at, after = np.log(spectrum[best - 1 : best + 2])
+    return float(axis[best] * 2 ** ((after - before) / (2 * (2 * at - before - after)) / per_octave))

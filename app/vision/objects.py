@@ -1,0 +1,34 @@
+"""Finding the objects of a `general` collection, with the classical outliner."""
+
+import cv2
+import numpy as np
+
+from app.science.arrays import Outline, Pixels
+from app.science.outline import signed_area, touches_edge
+from app.vision.classical import outline_objects
+from app.vision.hints import Box, Point
+from app.vision.sighting import Sighting
+
+
+def find_objects(pixels: Pixels, hint: Point | Box | None = None) -> list[Sighting]:
+    """Every object, the main one first; or the one that the hint points at, if there is one."""
+    match hint:
+        case None:
+            outlines = outline_objects(pixels)
+        case Point(x, y):
+            outlines = [o for o in outline_objects(pixels) if _depth(o, x, y) > -3][:1]
+        case Box(left, top, right, bottom):
+            corner = np.maximum([round(left), round(top)], 0)
+            part = pixels[corner[1] : round(bottom) + 1, corner[0] : round(right) + 1]
+            outlines = [outline + corner for outline in outline_objects(part)[:1]] if part.size else []
+    height, width = pixels.shape[:2]
+    weights = np.array([signed_area(outline) for outline in outlines]) ** 2
+    weights[:1] = 2 * weights.max(initial=0)
+    return [
+        Sighting(outline, None, ("cut",) if touches_edge(outline, width, height) else (), float(share))
+        for outline, share in zip(outlines, weights / weights.sum(), strict=True)
+    ]
+
+
+def _depth(outline: Outline, x: float, y: float) -> float:
+    return cv2.pointPolygonTest(outline.astype(np.float32), (x, y), measureDist=True)

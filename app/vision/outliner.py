@@ -1,0 +1,93 @@
+"""From a rough frame to the margin of the valve in it."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from app.science.arrays import Floats, Outline
+from app.science.frames import Frame, Pyramid
+from app.science.outline import clockwise, resample
+from app.vision.networks import Networks, even_contrast
+
+PATCH = (224, 80)
+POINTS = 256
+MAX_ROUNDS = 4
+# A frame is settled once the outline found in it has nearly the frame's own place and size.
+SETTLED_ALONG, SETTLED_ACROSS = 0.04, 0.1
+HOPELESS_QUALITY = 0.1
+# Harmonics well past this one describe the mask's pixels, not the valve.
+SMOOTHING_HARMONIC = 40
+
+
+@dataclass(frozen=True)
+class Traced:
+    outline: Outline
+    frame: Frame
+    quality: float
+    """The network's estimate of the outline's overlap with a true valve: near 0 for debris."""
+    overlapped: float
+    blurred: float
+
+
+def viewport(frame: Frame) -> Frame:
+    """What the network sees of a frame. Thin valves get extra room, as a small error in angle loses their tips."""
+    return replace(frame, length=1.2 * frame.length, breadth=1.35 * frame.breadth + 0.05 * frame.length)
+
+
+def trace_valve(picture: Pyramid, frame: Frame, networks: Networks) -> Traced | None:
+    """Outlines what `frame` holds, and frames that again until the outline stops moving."""
+    best = None
+    for _ in range(MAX_ROUNDS):
+        traced = _trace_once(picture, frame, networks)
+        if traced is None:
+            break
+        if best is None or traced.quality > best.quality - 0.1:
+            best = traced
+        if traced.quality < HOPELESS_QUALITY or _settled(frame, traced.outline):
+            break
+        frame = traced.frame
+    return best
+
+
+def _settled(frame: Frame, outline: Outline) -> bool:
+    within = frame.to_patch(outline, (1, 1))
+    slack = np.maximum(np.abs(within.min(axis=0) + 0.5), np.abs(within.max(axis=0) - 0.5))
+    return bool(slack[0] < SETTLED_ALONG and slack[1] < SETTLED_ACROSS)
+
+
+def _trace_once(picture: Pyramid, frame: Frame, networks: Networks) -> Traced | None:
+    view = viewport(frame)
+    logits, scores = networks.run("outliner", even_contrast(picture.patch(view, PATCH))[None, None])
+    margin = zero_contour(cv2.resize(logits[0, 0], PATCH, interpolation=cv2.INTER_CUBIC))
+    if margin is None:
+        return None
+    outline = view.to_picture(smoothed(margin), PATCH)
+    outline = np.clip(outline, -0.5, [picture.width - 0.5, picture.height - 0.5])
+    if cv2.contourArea(outline.astype(np.float32)) < 20:
+        return None
+    outline = resample(clockwise(outline), POINTS)
+    quality, overlapped, blurred = (1 / (1 + np.exp(-scores[0]))).tolist()
+    return Traced(outline, Frame.around(outline), quality, overlapped, blurred)
+
+
+def zero_contour(logits: Floats) -> Outline | None:
+    """The rim of the largest positive region, each point moved to where the logits cross zero."""
+    contours, _ = cv2.findContours((logits > 0).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    rim = max(contours, key=cv2.contourArea, default=None)
+    if rim is None or cv2.contourArea(rim) < 100:
+        return None
+    x, y = rim[:, 0].T
+    padded = np.pad(logits, 1, mode="edge")
+    slope = (
+        np.column_stack([padded[y + 1, x + 2] - padded[y + 1, x], padded[y + 2, x + 1] - padded[y, x + 1]])
+        / 2
+    )
+    step = -slope * (logits[y, x] / ((slope**2).sum(axis=1) + 1e-6))[:, None]
+    return np.asarray(rim[:, 0] + np.clip(step, -1, 1))
+
+
+def smoothed(outline: Outline, harmonic: float = SMOOTHING_HARMONIC) -> Outline:
+    spectrum = np.fft.fft(resample(outline, POINTS), axis=0)
+    orders = np.fft.fftfreq(POINTS, 1 / POINTS)
+    return np.fft.ifft(spectrum * np.exp(-((orders / harmonic) ** 4))[:, None], axis=0).real

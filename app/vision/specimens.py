@@ -1,0 +1,110 @@
+"""From pixels to described specimens: the one path that upload, search, import and recompute share."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from app.science.arrays import Floats, Outline, Pixels
+from app.science.elliptic import efd
+from app.science.features import compute_features
+from app.science.frames import Frame, Pyramid
+from app.science.fusion import fused_vector
+from app.science.measurements import Measurements, is_centric, measure
+from app.science.outline import touches_edge
+from app.science.shape import shape_vector
+from app.science.striae import stria_period
+from app.vision.hints import Hint, Polygon, check_hint
+from app.vision.networks import Networks
+from app.vision.objects import find_objects
+from app.vision.sighting import Flag, Sighting
+
+PIPELINE_VERSION = 1
+"""Grows with every change to weights or descriptors. Stored specimens of an older one are recomputed."""
+
+Subject = Literal["diatom", "general"]
+
+# The first specimen takes an upload's name only if it is this many times likelier to be meant than the second.
+CLEAR_LEAD = 1.5
+
+
+@dataclass(frozen=True)
+class Description:
+    outline: Outline
+    quality: float | None
+    flags: tuple[Flag, ...]
+    prominence: float
+    efd: Floats
+    shape: Floats
+    features: dict[str, float | None]
+    measurements: Measurements
+    embedding: Floats
+    """Of one length for each subject. `app.science.fusion` compares them."""
+
+
+def describe_specimens(
+    pixels: Pixels, subject: Subject, um_per_px: float | None, hint: Hint | None, networks: Networks
+) -> list[Description]:
+    """Every specimen, the main subject first. With a hint, the one meant, or none if nothing is there."""
+    picture = Pyramid(pixels)
+    grey = (
+        picture
+        if pixels.ndim == 2
+        else Pyramid(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8))
+    )
+    if hint is not None:
+        check_hint(hint, picture.width, picture.height)
+    if isinstance(hint, Polygon):
+        cut = touches_edge(hint.outline, picture.width, picture.height)
+        sightings = [Sighting(hint.outline, flags=("cut",) if cut else ())]
+    else:
+        sightings = find_objects(pixels, hint)
+    return [_describe(picture, grey, sighting, subject, um_per_px, networks) for sighting in sightings]
+
+
+def has_clear_subject(descriptions: list[Description]) -> bool:
+    """False where nothing was found, or where another specimen is about as likely to be meant as the first."""
+    first, second, *_ = [description.prominence for description in descriptions] + [0.0, 0.0]
+    return first > CLEAR_LEAD * second
+
+
+def _describe(
+    picture: Pyramid,
+    grey: Pyramid,
+    sighting: Sighting,
+    subject: Subject,
+    um_per_px: float | None,
+    networks: Networks,
+) -> Description:
+    outline = sighting.outline
+    frame = Frame.around(outline)
+    period = (
+        stria_period(grey, outline, frame, is_centric(outline, frame), um_per_px)
+        if subject == "diatom"
+        else None
+    )
+    striae = 10 / (period * um_per_px) if period and um_per_px else None
+    features = compute_features(grey.pixels, outline, um_per_px, striae)
+    appearance = cv2.resize(grey.patch(frame, (32, 8)), (32, 8)).astype(np.float32).ravel()
+    return Description(
+        outline,
+        sighting.quality,
+        sighting.flags,
+        sighting.prominence,
+        efd(outline),
+        shape_vector(outline),
+        features,
+        measure(outline, frame, features["slenderness"] or 1, um_per_px, striae),
+        fused_vector(appearance - appearance.mean(), features),
+    )
+
+
+def straightened(pixels: Pixels, outline: Outline, longest_side: int = 1024) -> tuple[Pixels, float]:
+    """The specimen lying level with a small margin, and how many of the original's pixels one of its pixels spans."""
+    frame = Frame.around(outline)
+    margin = 0.04 * frame.length + 0.1 * frame.breadth
+    view = frame.grown(1 + margin / frame.length, 1 + margin / frame.breadth)
+    step = max(1.0, view.length / longest_side)
+    size = (max(1, round(view.length / step)), max(1, round(view.breadth / step)))
+    return Pyramid(pixels).patch(view, size), step

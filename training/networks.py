@@ -1,0 +1,120 @@
+"""The networks, all grown from ImageNet's ResNet-18."""
+
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+PRETRAINED = "timm/resnet18.tv_in1k"
+
+
+class Block(nn.Module):
+    def __init__(self, inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> None:
+        super().__init__()
+        self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation, bias=False)
+        self.bn1 = nn.BatchNorm2d(outputs)
+        self.conv2 = nn.Conv2d(outputs, outputs, 3, 1, dilation, dilation, bias=False)
+        self.bn2 = nn.BatchNorm2d(outputs)
+        shortcut = [nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs)]
+        self.downsample = nn.Sequential(*shortcut if stride > 1 else [])
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_())) + self.downsample(x)).relu_()
+
+
+class Trunk(nn.Module):
+    """The stem and first `depth` stages on one grey channel. The stem and `frozen` stages are not trained."""
+
+    def __init__(self, depth: int, frozen: int) -> None:
+        super().__init__()
+        self.conv1 = nn.Conv2d(1, 64, 7, 2, 3, bias=False)
+        self.bn1 = nn.BatchNorm2d(64)
+        widths = [64, 64, 128, 256, 512][: depth + 1]
+        self.layer = nn.ModuleList(
+            nn.Sequential(Block(before, after, after // before), Block(after, after))
+            for before, after in zip(widths, widths[1:], strict=False)
+        )
+        weights = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
+        weights["conv1.weight"] = weights["conv1.weight"].sum(1, keepdim=True)
+        for stage in range(depth):
+            old, new = f"layer{stage + 1}.", f"layer.{stage}."
+            weights = {name.replace(old, new): value for name, value in weights.items()}
+        self.load_state_dict({name: weights[name] for name in self.state_dict()})
+        self.frozen = [self.conv1, self.bn1, *self.layer[:frozen]]
+        for module in self.frozen:
+            module.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> "Trunk":
+        super().train(mode)
+        for module in self.frozen:
+            module.eval()
+        return self
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        """Feature maps at strides 2, 4, 8 and so on."""
+        maps = [self.bn1(self.conv1(x)).relu_()]
+        x = functional.max_pool2d(maps[0], 3, 2, 1)
+        for stage in self.layer:
+            x = stage(x)
+            maps.append(x)
+        return maps
+
+
+def convolution(inputs: int, outputs: int, kernel: int = 3) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(True),
+    )
+
+
+class Rise(nn.Module):
+    """One step of a decoder: doubles the coarse map and mixes in the trunk's map of that size."""
+
+    def __init__(self, coarse: int, fine: int, outputs: int) -> None:
+        super().__init__()
+        self.coarse = convolution(coarse, outputs, 1)
+        self.fine = convolution(fine, outputs, 1)
+        self.mix = convolution(outputs, outputs)
+
+    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
+        return self.mix(functional.interpolate(self.coarse(coarse), scale_factor=2) + self.fine(fine))
+
+
+class Outliner(nn.Module):
+    """A patch gives mask logits at half its size, and logits for quality, overlap and blur."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk = Trunk(depth=3, frozen=1)
+        self.narrow = convolution(256, 96, 1)
+        self.context = Block(96, 96, dilation=2)
+        self.rises = nn.ModuleList([Rise(96, 128, 64), Rise(64, 64, 32)])
+        self.mask = nn.Conv2d(32, 4, 3, padding=1)
+        self.scores = nn.Sequential(nn.Linear(256 + 96, 96), nn.ReLU(), nn.Linear(96, 3))
+
+    def forward(self, patch: Tensor) -> tuple[Tensor, Tensor]:
+        _, fourth, eighth, sixteenth = self.trunk(patch)
+        context = self.context(self.narrow(sixteenth))
+        x = self.rises[1](self.rises[0](context, eighth), fourth)
+        pooled = torch.cat([functional.adaptive_avg_pool2d(m, 1) for m in (sixteenth, context)], 1).flatten(1)
+        return functional.pixel_shuffle(self.mask(x), 2), self.scores(pooled)
+
+
+class Finder(nn.Module):
+    """A picture gives, for each 8×8 cell, a logit for a valve's centre and five numbers for its frame."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk = Trunk(depth=3, frozen=1)
+        self.context = nn.Sequential(Block(256, 128, stride=2), Block(128, 128, dilation=2))
+        self.rises = nn.ModuleList([Rise(128, 256, 96), Rise(96, 128, 64)])
+        self.centre = nn.Conv2d(64, 1, 3, padding=1)
+        self.frame = nn.Conv2d(64, 5, 3, padding=1)
+        nn.init.constant_(self.centre.get_parameter("bias"), -3)
+
+    def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
+        _, _, eighth, sixteenth = self.trunk(picture)
+        x = self.rises[1](self.rises[0](self.context(sixteenth), sixteenth), eighth)
+        return self.centre(x), self.frame(x)
