@@ -1,4 +1,8 @@
-"""Search by outline alone (`method=shape`), blind to start, direction, rotation, size and mirroring."""
+"""Search by outline alone (`method=shape`), blind to start, direction, rotation, size and mirroring.
+
+A shape vector is a key of invariant magnitudes, then a contour. The keys narrow a library of any size to a pool;
+a shortlist from the pool is aligned elastically; the pool's neighbour graph then settles the order.
+"""
 
 from dataclasses import dataclass
 
@@ -6,15 +10,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.science.arrays import Floats, Integers, Mask, Outline
-from app.science.distances import smallest
-from app.science.elastic import POINTS, point_views
+from app.science.diffusion import NeighbourGraph
+from app.science.distances import BLOCK_ROWS, smallest
+from app.science.elastic import POINTS, REACHES, Contours, bends, elastic_distances
 from app.science.geometry import find_pose
-from app.science.outline import perimeter, resample
+from app.science.outline import closed, perimeter, resample
 
-KEY_SIZE = 48
+KEY_HARMONICS = 8
+# Rings round the centroid, their edges in units of the outline's root-mean-square radius.
+RING_EDGES = np.linspace(0.3, 1.8, 5)
+# A square root evens the magnitudes out; this floor keeps it from magnifying the noise in those near zero.
+KEY_FLOOR = 0.002
+_PER_HARMONIC = 2 * len(REACHES) + len(RING_EDGES) - 1
+KEY_SIZE = KEY_HARMONICS * _PER_HARMONIC
 SHAPE_SIZE = KEY_SIZE + 2 * POINTS
-SHORTLIST = 100
-HALF_SIMILAR_SHAPE = 0.15
+OVERSAMPLING = 8
+
+# A very large library is first cut to this many rows by the key's three lowest harmonics.
+COARSE_KEY_SIZE = 3 * _PER_HARMONIC
+COARSE_POOL = 30_000
+POOL = 1000
+SHORTLIST = 60
+# Aligned only to learn the farthest distance, which equation 3 needs.
+REMOTE = 8
+ALIGNED_AT_ONCE = 128
+
+KEY_WEIGHT = 0.4
+# Nearer than this, two outlines are one shape up to rounding, and no neighbour comes between them.
+SAME_SHAPE = 0.02
+# The distance that is called 50% similar.
+HALF_SIMILAR_SHAPE = 0.6
+# How fast a row's seed, and then its final score, fall with its distance relative to the ten nearest.
+SEED_FALLOFF = 4
+SCORE_FALLOFF = 3
 
 
 @dataclass(frozen=True)
@@ -25,25 +53,57 @@ class ShapeRanking:
     """From the query to each row. They depend on the pair alone, so re-ranking can leave them out of order."""
     nearest: float
     farthest: float
+    """The greatest distance among the rows aligned, which include those with the farthest keys."""
 
 
 def shape_vector(outline: Outline) -> NDArray[np.float32]:
     """The stored descriptor: SHAPE_SIZE numbers, which lose nothing when kept as float16."""
     posed = find_pose(outline).outline
-    contour = resample(posed, POINTS, start=int(np.hypot(*posed.T).argmax())) / perimeter(posed)
-    views = point_views(contour[None].astype(np.float32))[0]
-    spectrum = np.abs(np.fft.rfft(views + views[:, ::-1], axis=0))[:6, :8].ravel() ** 0.5
-    vector = np.concatenate([spectrum / np.linalg.norm(spectrum), contour.ravel()])
-    return vector.astype(np.float16).astype(np.float32)
+    x, y = resample(posed, POINTS * OVERSAMPLING, start=int(np.hypot(*posed.T).argmax())).T
+    dense = (x + 1j * y) / perimeter(posed)
+    # Blurred by half the spacing of the points that are kept, against aliasing.
+    blur = np.exp(-((np.pi * OVERSAMPLING * np.fft.fftfreq(len(dense))) ** 2) / 2)
+    contour = np.fft.ifft(np.fft.fft(dense) * blur)[::OVERSAMPLING].astype(np.complex64)
+
+    bend_spectra = np.abs(np.fft.rfft(bends(contour), axis=0)[:KEY_HARMONICS]) / POINTS
+    key = np.sqrt(np.hstack([bend_spectra, _ring_spectra(dense)]) + KEY_FLOOR)
+    return np.concatenate([key.ravel(), contour.view(np.float32)]).astype(np.float16).astype(np.float32)
+
+
+def _ring_spectra(contour: NDArray[np.complex128]) -> Floats:
+    """(harmonics, rings): how the enclosed area is spread round each ring. Cracks and spines hardly change it.
+
+    Green's theorem turns the integral over the area into one along the contour, so nothing is rasterised.
+    """
+    angles = closed(np.angle(contour))
+    turns = (np.diff(angles) + np.pi) % (2 * np.pi) - np.pi
+    radii = np.abs(contour) / np.sqrt(np.mean(np.abs(contour) ** 2))
+    filled = np.clip((radii[:, None] - RING_EDGES[:-1]) / np.diff(RING_EDGES), 0, 1)
+    waves = np.vander(np.exp(1j * angles[:-1]), KEY_HARMONICS, increasing=True)
+    shares = np.abs(waves.T @ (filled * (turns + np.roll(turns, 1))[:, None])) / (4 * np.pi)
+    return shares * np.sqrt(RING_EDGES[1:])  # type: ignore[no-any-return]
+
+
+def _contours(vectors: Floats) -> Contours:
+    return np.ascontiguousarray(vectors[..., KEY_SIZE:], dtype=np.float32).view(np.complex64)
+
+
+def _key_distances(query: Floats, vectors: Floats, size: int = KEY_SIZE) -> Floats:
+    squares = np.empty(len(vectors), dtype=np.float32)
+    for start in range(0, len(vectors), BLOCK_ROWS):
+        gaps = vectors[start : start + BLOCK_ROWS, :size].astype(np.float32)
+        gaps -= query[:size]
+        squares[start : start + BLOCK_ROWS] = np.einsum("ij,ij->i", gaps, gaps)
+    return np.sqrt(squares)
 
 
 def shape_distances(query: Floats, vectors: Floats) -> Floats:
-    """The distance from one shape vector to each of (n, SHAPE_SIZE)."""
-    contours = np.vstack([query, vectors])[:, KEY_SIZE:].astype(np.float32).reshape(-1, POINTS, 2)
-    views = point_views(contours)
-    own = np.stack([np.roll(v, s, axis=0) for v in (views[0], views[0, ::-1, ::-1]) for s in range(POINTS)])
-    best = (views[1:].reshape(len(vectors), own[0].size) @ own.reshape(len(own), -1).T).max(axis=1)
-    return np.sqrt(np.maximum(0, 2 - 2 * best / POINTS))  # type: ignore[no-any-return]
+    """The distance from one shape vector to each of (n, SHAPE_SIZE). It is symmetric, and 0 for equal vectors."""
+    distances = KEY_WEIGHT * _key_distances(query, vectors)
+    for start in range(0, len(vectors), ALIGNED_AT_ONCE):
+        block = slice(start, start + ALIGNED_AT_ONCE)
+        distances[block] += elastic_distances(_contours(query), _contours(vectors[block]))
+    return np.where((vectors == query).all(axis=1), 0, distances)
 
 
 def shape_similarity(distances: Floats) -> Floats:
@@ -54,13 +114,52 @@ def shape_similarity(distances: Floats) -> Floats:
 def rank_shapes(
     query: Floats, vectors: Floats, k: int, allowed: Mask | None = None, *, rerank: bool = True
 ) -> ShapeRanking:
-    """The best `k` of the (n, SHAPE_SIZE) library rows that `allowed` marks."""
-    rough = -(vectors[:, :KEY_SIZE] @ query[:KEY_SIZE])
+    """The best `k` of the (n, SHAPE_SIZE) library rows that `allowed` marks. The nearest is always first."""
     rows = np.arange(len(vectors)) if allowed is None else np.flatnonzero(allowed)
     if not len(rows):
         return ShapeRanking(rows, np.empty(0), 0.0, 0.0)
-    rough = rough[rows]
-    rows = rows[np.union1d(smallest(rough, max(k, SHORTLIST)), [rough.argmax()])]
-    distances = shape_distances(query, vectors[rows])
-    order = smallest(distances, k)
-    return ShapeRanking(rows[order], distances[order], float(distances.min()), float(distances.max()))
+    pool, remote = _pool(query, vectors, rows, max(k, POOL))
+    distances = np.full(len(pool), np.inf)
+
+    def align(members: Integers) -> None:
+        members = members[np.isinf(distances[members])]
+        distances[members] = shape_distances(query, vectors[pool[members]])
+
+    if rerank:
+        graph = NeighbourGraph(np.vstack([query[:KEY_SIZE], vectors[pool, :KEY_SIZE]], dtype=np.float32))
+        reached = graph.spread(np.eye(1, len(pool) + 1)[0])[1:]
+        align(np.union1d(np.arange(len(pool))[:SHORTLIST], smallest(-reached, SHORTLIST)))
+        order = _order_by_neighbours(graph, distances)[:k]
+        align(order)
+        order = _nearest_first(order, distances)
+    else:
+        align(np.arange(len(pool))[: max(k, 2 * SHORTLIST)])
+        order = smallest(distances, k)
+    farthest = max(distances[np.isfinite(distances)].max(), shape_distances(query, vectors[remote]).max())
+    return ShapeRanking(pool[order], distances[order], float(distances.min()), float(farthest))
+
+
+def _pool(query: Floats, vectors: Floats, rows: Integers, size: int) -> tuple[Integers, Integers]:
+    """The rows with the nearest keys, in order, and a few with the farthest."""
+    if len(rows) <= COARSE_POOL:
+        keys = _key_distances(query, vectors[rows, :KEY_SIZE])
+        return rows[smallest(keys, size)], rows[smallest(-keys, REMOTE)]
+    coarse = _key_distances(query, vectors, COARSE_KEY_SIZE)[rows]
+    pool, _ = _pool(query, vectors, rows[smallest(coarse, COARSE_POOL)], size)
+    return pool, rows[smallest(-coarse, REMOTE)]
+
+
+def _order_by_neighbours(graph: NeighbourGraph, distances: Floats) -> Integers:
+    """The aligned rows seed the graph, the nearer the more. The others have an infinite distance."""
+    relative = distances / max(np.sort(distances)[:10].mean(), SAME_SHAPE)
+    seeds = np.exp(-SEED_FALLOFF * relative**2)
+    scores = graph.spread(np.concatenate([[seeds.max()], seeds]))[1:]
+    scores *= np.exp(-SCORE_FALLOFF * np.minimum(relative, relative[np.isfinite(relative)].max()))
+    return _nearest_first(np.argsort(-scores, kind="stable"), distances)
+
+
+def _nearest_first(order: Integers, distances: Floats) -> Integers:
+    """The order, with the nearest row and any copies of the query moved to its head."""
+    ordered = distances[order]
+    leads = ordered <= max(ordered.min(), SAME_SHAPE)
+    return order[np.argsort(np.where(leads, ordered, np.inf), kind="stable")]

@@ -25,6 +25,9 @@ MAX_ROTATION_ASYMMETRY = 0.03
 MIN_MATCHED_EDGES = 0.75
 
 MAX_GREY_CANDIDATES = 4
+MAX_CHECKED_EDGES = 256
+# The pixel grid shifts the histogram's peaks a little, so the edge map is tried on either side of each.
+_NUDGES = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4, -6, 6])
 
 
 @dataclass(frozen=True)
@@ -111,17 +114,24 @@ def grey_axis_candidates(patch: Patch, histogram: Floats) -> dict[float, float]:
     dx, dy = (component.astype(np.int16) for component in patch.gradient)
     strong = 1.5 * float(cv2.magnitude(*patch.gradient)[patch.region].mean())
     edges = cv2.Canny(dx, dy, strong * 0.7, strong, L2gradient=True) * patch.region
-    rows, columns = np.nonzero(edges)
-    if not len(rows):
+    points = cv2.findNonZero(edges)
+    if points is None or not len(peaks):
         return {}
     # Mirrored points that leave the patch are clipped onto this empty rim.
-    near_edge = np.pad(cv2.dilate(edges, np.ones((3, 3), np.uint8)), 1) > 0
+    near_edge = cv2.copyMakeBorder(
+        cv2.dilate(edges, np.ones((3, 3), np.uint8)), 1, 1, 1, 1, cv2.BORDER_CONSTANT
+    )
     centre = complex(*patch.centre)
-    doubled = np.array(_separate(peaks, 2 * MIN_AXIS_SEPARATION, 360, MAX_GREY_CANDIDATES))
-    mirrored = np.exp(1j * np.radians(doubled))[:, None] * np.conj(columns + 1j * rows - centre) + centre
-    x = np.clip(mirrored.real + 1.5, 0, near_edge.shape[1] - 1).astype(np.intp)
-    y = np.clip(mirrored.imag + 1.5, 0, near_edge.shape[0] - 1).astype(np.intp)
-    return dict(zip((doubled / 2).tolist(), near_edge[y, x].mean(axis=1).tolist(), strict=True))
+    x, y = points.reshape(-1, 2)[:: len(points) // MAX_CHECKED_EDGES + 1].T
+    doubled = np.array(_separate(peaks, 2 * MIN_AXIS_SEPARATION, 360, MAX_GREY_CANDIDATES))[:, None] + _NUDGES
+    mirrored = np.exp(1j * np.radians(doubled))[..., None] * np.conj(x + 1j * y - centre) + centre
+    columns = np.clip(mirrored.real + 1.5, 0, near_edge.shape[1] - 1).astype(np.intp)
+    rows = np.clip(mirrored.imag + 1.5, 0, near_edge.shape[0] - 1).astype(np.intp)
+    matched = (near_edge[rows, columns] > 0).mean(axis=2)
+    return {
+        float(angles[shares.argmax()] % 360 / 2): float(shares.max())
+        for angles, shares in zip(doubled, matched, strict=True)
+    }
 
 
 def grey_axes(candidates: dict[float, float]) -> list[float]:
