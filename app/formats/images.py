@@ -8,7 +8,7 @@ from importlib import import_module
 from PIL import Image
 
 from app.errors import DamagedImage, FrustuleError, NotAnImage, TooLarge
-from app.formats.planes import Stack, sharpest
+from app.formats.planes import MAX_PIXELS, Stack, sharpest
 from app.formats.tones import to_pixels
 from app.science.arrays import Pixels
 
@@ -70,6 +70,8 @@ def decode(data: bytes) -> Picture:
         pixels = to_pixels(samples, stack.orientation)
     except FrustuleError:
         raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise TooLarge(f"The image is larger than the limit of {MAX_PIXELS // 10**6} megapixels.") from error
     except MemoryError as error:
         raise TooLarge(f"The {found.name} file needs more memory to decode than there is.") from error
     except Exception as error:  # On damaged bytes, decoders raise every type there is.

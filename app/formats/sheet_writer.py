@@ -14,9 +14,10 @@ Cell = str | int | float | datetime.date | None
 
 CSV_MEDIA_TYPE = "text/csv; charset=utf-8"
 XLSX_MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+XLSX_ROWS = 1_048_576
 
 _CHUNK_CHARACTERS = 2**16
-_XLSX_ROWS, _XLSX_COLUMNS, _XLSX_TITLE = 1_048_576, 16_384, 31
+_XLSX_COLUMNS, _XLSX_TITLE = 16_384, 31
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -52,7 +53,7 @@ def write_xlsx(header: Sequence[str], rows: Iterable[Sequence[Cell]], title: str
     from openpyxl.utils import get_column_letter
 
     table = list(rows)
-    if len(table) >= _XLSX_ROWS or len(header) > _XLSX_COLUMNS:
+    if len(table) >= XLSX_ROWS or len(header) > _XLSX_COLUMNS:
         raise TooLarge("The table does not fit an xlsx worksheet. Ask for CSV.")
     book = Workbook(write_only=True)
     sheet = book.create_sheet(re.sub(r"[\\/*?:\[\]'\0-\x1f]", " ", title)[:_XLSX_TITLE].strip() or "Table")

@@ -80,7 +80,7 @@ def tidy(text: str) -> str:
 
 
 def read_sheet(data: bytes, columns: Columns, required: Sequence[Sequence[str]]) -> list[Row]:
-    """The rows under the header, blank ones left out. The header needs one column of each `required` group."""
+    """The non-blank rows under the header, which needs one column of each `required` group."""
     names = {_key(heading): name for name, others in columns.items() for heading in (name, *others)}
     grid, header_number, header = _find_header(read_grids(data), names, required)
     if len(header) > MAX_COLUMNS and any(header[MAX_COLUMNS:]):

@@ -55,7 +55,7 @@ def entry_name(entry: zipfile.ZipInfo) -> str:
     return name.replace("\\", "/")
 
 
-def check_readable(entry: zipfile.ZipInfo) -> None:
+def _check_readable(entry: zipfile.ZipInfo) -> None:
     if entry.flag_bits & _ENCRYPTED:
         raise InvalidInput("The file is protected by a password. Zip it again without one.")
     # zipfile puts no bound on what one read of bzip2 or LZMA may unpack.
@@ -67,7 +67,7 @@ def check_readable(entry: zipfile.ZipInfo) -> None:
 
 def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, count: int) -> bytes:
     """The entry's first `count` bytes, and never more than it declares."""
-    check_readable(entry)
+    _check_readable(entry)
     try:
         with archive.open(entry) as file:
             return file.read(min(count, entry.file_size))

@@ -8,12 +8,13 @@ from PIL.BmpImagePlugin import BmpImageFile
 from PIL.GifImagePlugin import GifImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
-from app.formats.planes import Samples, Stack, check_size
+from app.formats.planes import MAX_PIXELS, Samples, Stack, check_size
+
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow would otherwise warn of images that we accept.
 
 
 def read(data: bytes) -> Stack:
     """An animation gives its first frame."""
-    # The plugins, unlike Image.open, leave the pixel limit to us.
     image = {b"B": BmpImageFile, b"G": GifImageFile, b"R": WebPImageFile}[data[:1]](io.BytesIO(data))
     check_size(*image.size, bytes_per_pixel=4)
     return Stack(lambda _: samples_of(image), orientation=orientation_of(image))
