@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
-from app.science.arrays import Outline, Pixels
+import numpy as np
+
+from app.science.arrays import Outline
 from app.science.form import valve_form
 from app.science.fourier import ORDERS, fourier_descriptors
+from app.science.frames import Pyramid
 from app.science.geometry import Pose, find_pose, paper_geometry
 from app.science.moments import hu_moments
 from app.science.patch import Patch, cut_patch
@@ -49,6 +52,7 @@ FEATURES = (
     Feature("length_width_ratio", "geometry", "length-to-width ratio"),
     Feature("area_um2", "geometry", "area", "µm²"),
     Feature("striae_per_10um", "striae", "stria density", "in 10 µm"),
+    Feature("striae_per_width", "striae", "striae in a stretch of one valve width"),
     Feature("slenderness", "form", "length over greatest width"),
     Feature("end_bluntness", "form", "bluntness of the ends"),
     Feature("end_width", "form", "relative width of the ends"),
@@ -73,18 +77,19 @@ FEATURES_BY_NAME = {feature.name: feature for feature in FEATURES}
 
 
 def compute_features(
-    grey: Pixels | None, outline: Outline, um_per_px: float | None, striae_per_10um: float | None = None
+    grey: Pyramid | None, outline: Outline, um_per_px: float | None, stria_period_px: float | None = None
 ) -> dict[str, float | None]:
     """Every feature in FEATURES, in order. Sizes are None without a scale, and textures without pixels."""
     pose = find_pose(outline)
     patch = cut_patch(grey, pose)
     symmetry = outline_symmetry(pose)
+    form = valve_form(pose)
     values = {
         "symmetry_class": symmetry.symmetry_class,
         "rotational_symmetry": symmetry.rotational_degree,
-        "striae_per_10um": striae_per_10um,
+        **_striae(stria_period_px, np.ptp(pose.outline[:, 0]) / form["slenderness"], um_per_px),
         **_sizes(pose, um_per_px),
-        **valve_form(pose),
+        **form,
         **_named(_HU, hu_moments(patch).tolist()),
         **_named(_FOURIER, fourier_descriptors(pose).tolist()),
         **_ornament(patch),
@@ -103,6 +108,13 @@ def _sizes(pose: Pose, um_per_px: float | None) -> dict[str, float]:
         sizes |= {"length_um": length * um_per_px, "width_um": width * um_per_px}
         sizes["area_um2"] = area * um_per_px * um_per_px
     return sizes
+
+
+def _striae(period: float | None, breadth: float, um_per_px: float | None) -> dict[str, float | None]:
+    if period is None:
+        return {}
+    density = None if um_per_px is None else 10 / (period * um_per_px)
+    return {"striae_per_10um": density, "striae_per_width": float(breadth / period)}
 
 
 def _ornament(patch: Patch) -> dict[str, float]:

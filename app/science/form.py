@@ -16,7 +16,7 @@ _FIT = np.linalg.pinv(_LEGENDRE)
 _SLOPES = np.gradient(_LEGENDRE, axis=0)
 
 
-def _margins(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def margins(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """The lowest and highest y at each station, in units of the length."""
     length = np.ptp(x)
     station, crossing, _ = level_crossings(closed(x - x.min()) / length * STATIONS - 0.5, closed(y) / length)
@@ -33,7 +33,7 @@ def _dip(widths: Floats) -> float:
 
 
 def valve_form(pose: Pose) -> dict[str, float]:
-    low, high = _margins(*pose.outline.T)
+    low, high = margins(*pose.outline.T)
     midline = _FIT @ ((low + high) / 2)
     # A slice meets a curved valve aslant, and so overstates its width.
     across = (high - low) / np.hypot(1, _SLOPES @ midline * STATIONS)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from app.science.arrays import Floats, Outline
+from app.science.frames import rotation
 from app.science.outline import clockwise, closed, extent, level_crossings, signed_area
 
 # Below this difference between its two second moments, relative to their sum, a shape has no major axis.
@@ -24,12 +25,7 @@ class Pose:
     @property
     def axes(self) -> Floats:
         """Columns are the major and the minor axis in the image."""
-        return _rotation(self.angle)
-
-
-def _rotation(angle: float) -> Floats:
-    cos, sin = np.cos(angle), np.sin(angle)
-    return np.array([[cos, -sin], [sin, cos]])
+        return rotation(self.angle)
 
 
 def find_pose(outline: Outline) -> Pose:
@@ -44,7 +40,7 @@ def find_pose(outline: Outline) -> Pose:
     else:
         x, y = centred[np.hypot(*centred.T).argmax()]
         angle = float(np.arctan2(y, x))
-    return Pose(centred @ _rotation(angle), centre, angle)
+    return Pose(centred @ rotation(angle), centre, angle)
 
 
 def _span_on_axis(along: Floats, across: Floats) -> float:

@@ -53,7 +53,7 @@ class ShapeRanking:
     """From the query to each row. They depend on the pair alone, so re-ranking can leave them out of order."""
     nearest: float
     farthest: float
-    """The greatest distance among the rows aligned, which include those with the farthest keys."""
+    """Equation 3's bounds, over the shortlist and the rows with the farthest keys."""
 
 
 def shape_vector(outline: Outline) -> NDArray[np.float32]:
@@ -114,7 +114,7 @@ def shape_similarity(distances: Floats) -> Floats:
 def rank_shapes(
     query: Floats, vectors: Floats, k: int, allowed: Mask | None = None, *, rerank: bool = True
 ) -> ShapeRanking:
-    """The best `k` of the (n, SHAPE_SIZE) library rows that `allowed` marks. The nearest is always first."""
+    """The best `k` of the (n, SHAPE_SIZE) library rows that `allowed` marks. The nearest found is first."""
     rows = np.arange(len(vectors)) if allowed is None else np.flatnonzero(allowed)
     if not len(rows):
         return ShapeRanking(rows, np.empty(0), 0.0, 0.0)
@@ -130,13 +130,12 @@ def rank_shapes(
         reached = graph.spread(np.eye(1, len(pool) + 1)[0])[1:]
         align(np.union1d(np.arange(len(pool))[:SHORTLIST], smallest(-reached, SHORTLIST)))
         order = _order_by_neighbours(graph, distances)[:k]
-        align(order)
-        order = _nearest_first(order, distances)
     else:
         align(np.arange(len(pool))[: max(k, 2 * SHORTLIST)])
         order = smallest(distances, k)
-    farthest = max(distances[np.isfinite(distances)].max(), shape_distances(query, vectors[remote]).max())
-    return ShapeRanking(pool[order], distances[order], float(distances.min()), float(farthest))
+    known = np.concatenate([distances[np.isfinite(distances)], shape_distances(query, vectors[remote])])
+    align(order)
+    return ShapeRanking(pool[order], distances[order], float(known.min()), float(known.max()))
 
 
 def _pool(query: Floats, vectors: Floats, rows: Integers, size: int) -> tuple[Integers, Integers]:
@@ -155,11 +154,6 @@ def _order_by_neighbours(graph: NeighbourGraph, distances: Floats) -> Integers:
     seeds = np.exp(-SEED_FALLOFF * relative**2)
     scores = graph.spread(np.concatenate([[seeds.max()], seeds]))[1:]
     scores *= np.exp(-SCORE_FALLOFF * np.minimum(relative, relative[np.isfinite(relative)].max()))
-    return _nearest_first(np.argsort(-scores, kind="stable"), distances)
-
-
-def _nearest_first(order: Integers, distances: Floats) -> Integers:
-    """The order, with the nearest row and any copies of the query moved to its head."""
-    ordered = distances[order]
-    leads = ordered <= max(ordered.min(), SAME_SHAPE)
-    return order[np.argsort(np.where(leads, ordered, np.inf), kind="stable")]
+    # The nearest row, and any copy of the query, lead whatever the neighbours say.
+    leads = distances <= max(distances.min(), SAME_SHAPE)
+    return np.lexsort((-scores, np.where(leads, distances, np.inf)))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from app.science.arrays import Floats, Outline
-from app.science.form import STATIONS, _margins as margins
+from app.science.form import STATIONS, margins
 from app.science.frames import Frame, Pyramid
 
 # Floras count striae near the middle of the valve.

@@ -205,29 +205,20 @@ def _best_objects(image: Image, pixel: float, two_tones: bool) -> list[Image]:
     colour_dx, colour_dy = cv2.spatialGradient(cv2.GaussianBlur(contrast, (0, 0), pixel))
     slope = np.maximum(_magnitude(dx, dy), _magnitude(colour_dx, colour_dy))
     proposals = filter(None, (_objects(mask, pixel) for mask in _proposals(image, ground, contrast, pixel)))
-    return max(proposals, key=lambda contours: _merit(contours[0], slope, _is_clean(contrast)), default=[])
+    return max(proposals, key=lambda contours: _merit(contours[0], slope), default=[])
 
 
 def _magnitude(dx: Image, dy: Image) -> Image:
     return cv2.magnitude(dx.astype(np.float32), dy.astype(np.float32))
 
 
-def _merit(contour: Image, slope: Image, clean: bool) -> float:
-    """A good main object holds most of the picture's edges, is bounded by strong ones and keeps off the rim.
-
-    On a mottled ground, a weak or ragged boundary is the more likely to be noise, and counts for more.
-    """
+def _merit(contour: Image, slope: Image) -> float:
+    """A good main object holds most of the picture's edges, is bounded by strong ones and keeps off the rim."""
     x, y = contour[:, 0].T
     off_rim = (x > 0) & (y > 0) & (x < slope.shape[1] - 1) & (y < slope.shape[0] - 1)
     region = cv2.dilate(_filled([contour], slope.shape), np.ones((5, 5), np.uint8))
     held = cv2.mean(slope, region)[0] * cv2.countNonZero(region)
-    merit = held * np.sqrt((slope[y, x] * off_rim).mean()) * off_rim.mean()
-    if not clean:
-        merit *= (
-            np.sqrt(slope[y, x].mean())
-            * (cv2.arcLength(cv2.convexHull(contour), True) / cv2.arcLength(contour, True)) ** 2
-        )
-    return float(merit)
+    return float(held * np.sqrt((slope[y, x] * off_rim).mean()) * off_rim.mean())
 
 
 def _trace(contour: Image) -> Outline:

@@ -84,8 +84,7 @@ def _describe(
         if subject == "diatom"
         else None
     )
-    striae = 10 / (period * um_per_px) if period and um_per_px else None
-    features = compute_features(grey.pixels, outline, um_per_px, striae)
+    features = compute_features(grey, outline, um_per_px, period)
     appearance = cv2.resize(grey.patch(frame, (32, 8)), (32, 8)).astype(np.float32).ravel()
     return Description(
         outline,
@@ -95,7 +94,7 @@ def _describe(
         efd(outline),
         shape_vector(outline),
         features,
-        measure(outline, frame, features["slenderness"] or 1, um_per_px, striae),
+        measure(outline, frame, features["slenderness"] or 1, um_per_px, features["striae_per_10um"]),
         fused_vector(appearance - appearance.mean(), features),
     )
 
