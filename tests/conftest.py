@@ -1,7 +1,11 @@
 import os
+import uuid
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+ADMIN_KEY = "test-admin-key"
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +15,60 @@ def shared_data():
     if not folder:
         pytest.skip("needs real data: set FRUSTULE_TEST_DATA to its folder")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """A connection to the server in FRUSTULE_TEST_POSTGRES, on which tests make databases of their own."""
+    address = os.environ.get("FRUSTULE_TEST_POSTGRES")
+    if not address:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs PostgreSQL: set FRUSTULE_TEST_POSTGRES")
+    import psycopg
+
+    with psycopg.connect(address, autocommit=True) as connection:
+        yield connection
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_store(monkeypatch):
+    """No test may reach the store or the key of the person who runs it."""
+    for name in list(os.environ):
+        if name.startswith("FRUSTULE_") and not name.startswith("FRUSTULE_TEST_"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def settings(request, tmp_path):
+    """Settings for a new, empty store; a test that uses them runs on both databases."""
+    from sqlalchemy import make_url
+
+    from app.settings import Settings
+
+    if request.param == "sqlite":
+        yield Settings(data=tmp_path / "store", admin_key=ADMIN_KEY)
+        return
+    server = request.getfixturevalue("postgres_server")
+    name = f"frustule_test_{uuid.uuid4().hex}"
+    server.execute(f"CREATE DATABASE {name}")
+    url = make_url(os.environ["FRUSTULE_TEST_POSTGRES"]).set(database=name)
+    yield Settings(
+        data=tmp_path / "store", admin_key=ADMIN_KEY, database_url=url.render_as_string(hide_password=False)
+    )
+    server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def store(settings):
+    from app.services.store import Store
+
+    with closing(Store.open(settings)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def client(settings):
+    """A client with the admin key. Background work waits for `client.settle()`."""
+    from tests.support import serving
+
+    with serving(settings) as opened:
+        yield opened

@@ -1,0 +1,34 @@
+"""Work on pixels runs off the event loop, one piece a core, behind a queue of bounded length."""
+
+from collections.abc import Callable
+from typing import Annotated, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import Depends, Request
+
+from app.errors import Busy
+
+Answer = TypeVar("Answer")
+
+
+class Gate:
+    def __init__(self, running: int, waiting: int) -> None:
+        self._limiter = CapacityLimiter(running)
+        self._room = running + waiting
+
+    async def run(self, work: Callable[[], Answer]) -> Answer:
+        if self._room == 0:
+            raise Busy("Too many images are waiting to be analysed. Send this one again shortly.")
+        self._room -= 1
+        try:
+            return await to_thread.run_sync(work, limiter=self._limiter)
+        finally:
+            self._room += 1
+
+
+async def _gate(request: Request) -> Gate:
+    gate: Gate = request.app.state.gate
+    return gate
+
+
+TheGate = Annotated[Gate, Depends(_gate)]

@@ -1,0 +1,68 @@
+"""Every error leaves as an RFC 9457 problem document."""
+
+from dataclasses import asdict, dataclass
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import TypeAdapter
+from starlette.exceptions import HTTPException
+
+from app.errors import FrustuleError
+from app.services.names import storable
+
+MEDIA_TYPE = "application/problem+json"
+RETRY_AFTER_SECONDS = 2
+FIELDS_NAMED = 5  # a list of a thousand bad points needs no thousand complaints
+
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": str(RETRY_AFTER_SECONDS)}}
+
+
+@dataclass(frozen=True)
+class Problem:
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+_DOCUMENTED = {MEDIA_TYPE: {"schema": TypeAdapter(Problem).json_schema()}}
+PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"description": "The request was refused; `detail` names the cause.", "content": _DOCUMENTED},
+    "503": {"description": "Busy, or the database is away. See `Retry-After`.", "content": _DOCUMENTED},
+}
+
+
+def problem(status: int, detail: str) -> JSONResponse:
+    body = Problem("about:blank", HTTPStatus(status).phrase, status, storable(detail))
+    return JSONResponse(asdict(body), status, _HEADERS.get(status), MEDIA_TYPE)
+
+
+def answer_errors_as_problems(app: FastAPI) -> None:
+    @app.exception_handler(FrustuleError)
+    async def ours(_: Request, error: FrustuleError) -> JSONResponse:
+        return problem(error.status, str(error))
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_fields(_: Request, error: RequestValidationError) -> JSONResponse:
+        return problem(422, " ".join(_complaint(fault) for fault in error.errors()[:FIELDS_NAMED]))
+
+    @app.exception_handler(HTTPException)
+    async def framework(_: Request, error: HTTPException) -> JSONResponse:
+        response = problem(error.status_code, error.detail)
+        response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(Exception)
+    async def unforeseen(_: Request, error: Exception) -> JSONResponse:
+        return problem(500, "The service failed; its log has the cause.")
+
+
+def _complaint(fault: dict[str, Any]) -> str:
+    place, *path = fault["loc"]
+    if fault["type"] == "json_invalid":
+        return f"The body is not valid JSON, at character {path[0]}."
+    field = ".".join(map(str, path)) or place
+    return f"{field}: {fault['msg'].removeprefix('Value error, ')}."

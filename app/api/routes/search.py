@@ -1,0 +1,58 @@
+"""Routes that rank or describe, and store nothing."""
+
+from typing import Annotated
+
+from fastapi import File, Query
+from pydantic import ConfigDict, Field
+
+from app.api.forms import Body, SearchForm
+from app.api.gate import TheGate
+from app.api.guard import TheStore, guarded_router
+from app.science.elliptic import HARMONICS
+from app.services import descriptors, search
+from app.services.descriptors import Descriptors
+from app.services.keys import Role
+from app.services.paging import RowId
+from app.services.search import Harmonics, SearchAnswer, SearchOptions, StoredResult
+
+reads = guarded_router(Role.READ, "search")
+
+
+class Contour(Body):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"chain": "0007766766544334444321111"}, {"outline": [[0, 0], [40, 0], [30, 15]]}]
+        }
+    )
+
+    outline: list[tuple[float, float]] | None = Field(default=None, description="It is closed for you.")
+    chain: str | None = Field(default=None, description="Freeman digits.")
+    harmonics: Harmonics = Field(default=HARMONICS, description="For the reconstruction.")
+
+
+@reads.post("/search")
+async def search_by_image(
+    form: Annotated[SearchForm, File()], store: TheStore, gate: TheGate
+) -> SearchAnswer:
+    """Find the specimens in an image, the main subject first, and identify each against the library."""
+    return await gate.run(
+        lambda: search.search_image(
+            store, form.file.file.read(), form.collection, form.scale(store), form.hint, form
+        )
+    )
+
+
+@reads.get("/specimens/{specimen_id}/similar")
+async def search_by_specimen(
+    specimen_id: RowId, options: Annotated[SearchOptions, Query()], store: TheStore, gate: TheGate
+) -> StoredResult:
+    """Identify a stored specimen against the library, leaving that specimen out."""
+    return await gate.run(lambda: search.search_similar(store, specimen_id, options))
+
+
+@reads.post("/descriptors")
+async def describe_contour(contour: Contour, gate: TheGate) -> Descriptors:
+    """The elliptic Fourier coefficients of an outline or a chain code, as given and normalised."""
+    return await gate.run(
+        lambda: descriptors.describe_contour(contour.outline, contour.chain, contour.harmonics)
+    )

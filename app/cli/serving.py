@@ -1,0 +1,82 @@
+"""`frustule serve` and `frustule demo`."""
+
+import os
+import socket
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.options import Data, opened_store
+from app.errors import StartupError
+
+if TYPE_CHECKING:
+    from app.settings import Settings
+
+Host = Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 opens it to the network.")]
+Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
+Workers = Annotated[int, typer.Option(min=1, help="Server processes. Each holds the search index.")]
+
+LOOPBACK = "127.0.0.1"
+SHUTDOWN_SECONDS = 20
+
+
+def serve(data: Data = None, host: Host = LOOPBACK, port: Port = 8000, workers: Workers = 1) -> None:
+    """Run the service."""
+    from app.services.keys import create_first_key
+
+    _check_free(host, port)
+    with opened_store(data) as store:
+        typer.echo(f"Store:   {store.database.location}")
+        if first := create_first_key(store):
+            typer.echo(f"Key:     {first.key}\n         This admin key is shown once. Keep it safe.")
+    _run(store.settings, host, port, workers)
+
+
+def demo(data: Data = None, host: Host = LOOPBACK, port: Port = 8000) -> None:
+    """Run the service on a small synthetic library, in a store of its own."""
+    from app.services.demo import demo_settings, fill_demo
+    from app.services.store import Store
+    from app.settings import load_settings
+
+    _check_free(host, port)
+    settings, key = demo_settings(load_settings(data=data))
+    with closing(Store.open(settings)) as store:
+        typer.echo(f"Store:   {store.database.location} (synthetic valves, apart from your own library)")
+        query = fill_demo(store)
+    typer.echo(f"Key:     {key}")
+    search = f"{_address(host, port)}/v1/search"
+    typer.echo(f'Try:     curl -H "Authorization: Bearer {key}" -F "file=@{query}" -F k=3 {search}')
+    _run(settings, host, port, workers=1)
+
+
+def _address(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _check_free(host: str, port: int) -> None:
+    """Fail in one line, and before a key is printed for a server that never starts."""
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise StartupError(
+            f"Cannot listen on {_address(host, port)}: {error.strerror}. Choose another --host or --port."
+        ) from error
+
+
+def _run(settings: "Settings", host: str, port: int, workers: int) -> None:
+    import uvicorn
+
+    typer.echo(f"Address: {_address(host, port)}  (the API is described at /docs)")
+    os.environ.update(settings.as_environment())  # how each worker process learns them
+    uvicorn.run(
+        "app.api.application:create_app",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        ws="none",
+        server_header=False,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        timeout_worker_healthcheck=60,  # loading a large index keeps a worker from answering
+    )

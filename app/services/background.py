@@ -1,0 +1,124 @@
+"""Work that the service does by itself: recomputing old descriptors, regrowing trees.
+
+What is due is read from the database, so a restart resumes it. The work runs in a child process of low
+priority, which shares no interpreter lock with requests, and in one process at a time on a store.
+To add a kind of work, write its two functions and list them in `CHORES`.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from multiprocessing.process import BaseProcess
+
+from sqlalchemy import Connection
+
+from app.errors import Unavailable
+from app.services import recompute, trees
+from app.services.processes import SPAWN, become_helper
+from app.services.store import Store
+from app.settings import Settings
+
+POLL_SECONDS = 0.5
+LINGER_SECONDS = 60  # starting a process costs a second or two, so an idle one stays for more work
+PATIENCE_SECONDS = 20  # how long a stream of changes may put off work that starts again after each
+RETRY_SECONDS = 15
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Chore:
+    """`is_due` must be a cheap query. `step` does a bounded piece of the work, and commits it."""
+
+    name: str
+    is_due: Callable[[Connection], bool]
+    step: Callable[[Store], None]
+    waits_for_quiet: bool
+
+
+# In order of precedence: there is no point in a tree on descriptors that are about to change.
+CHORES = (
+    Chore("recompute", recompute.is_due, recompute.step, waits_for_quiet=False),
+    Chore("tree", trees.is_due, trees.step, waits_for_quiet=True),
+)
+
+
+def due_chores(store: Store) -> list[Chore]:
+    with store.database.connect() as connection:
+        return [chore for chore in CHORES if chore.is_due(connection)]
+
+
+def settle(store: Store) -> None:
+    """Do all that is due, here and now."""
+    while due := due_chores(store):
+        due[0].step(store)
+
+
+class Supervisor:
+    """A thread in each server process that starts the child when work is due and nobody else has it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._watch, name="supervisor", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join()
+
+    def _watch(self) -> None:
+        while not self._stopping.wait(POLL_SECONDS):
+            try:
+                if due_chores(self._store):
+                    self._take_turn()
+            except Unavailable as error:
+                log.warning("Background work is waiting. %s", error)
+                self._stopping.wait(RETRY_SECONDS)
+            except Exception:
+                log.exception("Background work could not start.")
+                self._stopping.wait(RETRY_SECONDS)
+
+    def _take_turn(self) -> None:
+        with self._store.database.exclusive("background", wait=False) as ours:
+            if ours and self._run(SPAWN.Process(target=_work, args=(self._store.settings,))):
+                log.error("Background work failed, and is tried again in %d s.", RETRY_SECONDS)
+                self._stopping.wait(RETRY_SECONDS)
+
+    def _run(self, child: BaseProcess) -> int | None:
+        """The child's exit code, or None if it was stopped. Each step commits, so stopping loses one."""
+        child.start()
+        while child.is_alive() and not self._stopping.is_set():
+            child.join(POLL_SECONDS)
+        code = child.exitcode
+        child.terminate()
+        child.join()
+        child.close()
+        return code
+
+
+def _work(settings: Settings) -> None:
+    become_helper()
+    with closing(Store(settings)) as store:
+        last_worked = time.monotonic()
+        while time.monotonic() - last_worked < LINGER_SECONDS:
+            if not (due := due_chores(store)):
+                time.sleep(POLL_SECONDS)
+                continue
+            if due[0].waits_for_quiet:
+                _wait_for_quiet(store)
+            due[0].step(store)
+            last_worked = time.monotonic()
+
+
+def _wait_for_quiet(store: Store) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    seen = None
+    while (revision := store.database.revision()) != seen and time.monotonic() < deadline:
+        seen = revision
+        time.sleep(POLL_SECONDS)

@@ -1,0 +1,128 @@
+"""Importing many files: analysed on every core, stored in order, and each one accounted for.
+
+Every file is its own transaction and a repeat is recognised by its bytes, so an import can be run again.
+"""
+
+import logging
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from pathlib import PurePosixPath
+from typing import Literal
+
+from app.cores import usable_cores
+from app.errors import FrustuleError, Unavailable
+from app.formats.import_plan import Item
+from app.formats.sources import Source
+from app.services.analysis import Analysis, analyse
+from app.services.calibrations import Scale
+from app.services.collections import Collection
+from app.services.processes import SPAWN, become_helper
+from app.services.store import Store
+from app.services.uploads import Stored, Upload, find_repeat, keep
+from app.vision.networks import Networks
+from app.vision.specimens import Subject
+
+# A process takes as long to start as this many crops take to analyse.
+FILES_WORTH_A_PROCESS = 16
+# Enough to keep a core busy while its last answer is stored; each holds a file in memory.
+FILES_AHEAD_PER_CORE = 3
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    item: Item
+    status: Literal["accepted", "already there", "refused"]
+    stored: Stored | None = None
+    cause: str | None = None
+
+
+@dataclass(frozen=True)
+class Import:
+    """`scale` is for files to which the sheet gives none, and overrules their own."""
+
+    store: Store
+    source: Source
+    collection: Collection
+    by: str
+    scale: Scale | None = None
+    sample_id: int | None = None
+
+    def run(self, items: Sequence[Item]) -> Iterator[Outcome]:
+        """One outcome for each item, in the same order."""
+        cores = max(1, min(usable_cores(), len(items) // FILES_WORTH_A_PROCESS))
+        pool = ThreadPoolExecutor(1) if cores == 1 else ProcessPoolExecutor(cores, SPAWN, become_helper)
+        started: deque[Outcome | _Analysing] = deque()
+        try:
+            for item in items:
+                started.append(self._start(item, pool))
+                if len(started) >= cores * FILES_AHEAD_PER_CORE:
+                    yield self._finish(started.popleft())
+            yield from map(self._finish, started)
+        except BrokenExecutor as error:
+            raise Unavailable(
+                "An analysing process was ended, probably for lack of memory. "
+                "What was accepted is stored; run the import again for the rest."
+            ) from error
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _start(self, item: Item, pool: Executor) -> "Outcome | _Analysing":
+        try:
+            upload = Upload(
+                data=self.source.read(item.path, self.store.settings.max_upload_bytes),
+                by=self.by,
+                collection=self.collection.name,
+                filename=PurePosixPath(item.path).name,
+                taxon=item.taxon,
+                scale=Scale(item.um_per_px, "sheet") if item.um_per_px else self.scale,
+                metadata=item.metadata,
+                sample_id=self.sample_id,
+            )
+            with self.store.database.read() as connection:
+                if known := find_repeat(connection, self.collection, upload):
+                    return Outcome(item, "already there", known)
+        except FrustuleError as error:
+            return _refused(item, error)
+        return _Analysing(
+            item, upload, pool.submit(_analyse, upload.data, self.collection.subject, upload.scale)
+        )
+
+    def _finish(self, started: "Outcome | _Analysing") -> Outcome:
+        if isinstance(started, Outcome):
+            return started
+        try:
+            analysis = started.analysis.result()
+            with self.store.database.write() as write:
+                stored = keep(write, started.upload, analysis)
+        except Exception as error:
+            return _refused(started.item, error)
+        return Outcome(started.item, "accepted" if stored.is_new else "already there", stored)
+
+
+@dataclass(frozen=True)
+class _Analysing:
+    item: Item
+    upload: Upload
+    analysis: Future[Analysis]
+
+
+def _refused(item: Item, error: Exception) -> Outcome:
+    """A fault of one file refuses that file. One of the store or the machine ends the import."""
+    if isinstance(error, Unavailable | BrokenExecutor):
+        raise error
+    if isinstance(error, FrustuleError):
+        return Outcome(item, "refused", cause=str(error))
+    log.error("%s could not be imported.", item.path, exc_info=error)
+    return Outcome(item, "refused", cause=f"Frustule failed on this file ({type(error).__name__}).")
+
+
+_networks = cache(Networks)  # one set in each process
+
+
+def _analyse(data: bytes, subject: Subject, scale: Scale | None) -> Analysis:
+    return analyse(data, subject, scale, None, _networks())

@@ -1,0 +1,78 @@
+"""Pictures of a stored image or specimen, drawn from the original on request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from app.formats.images import encode_jpeg, encode_png
+from app.science.arrays import Outline, Pixels
+from app.services.images import get_original
+from app.services.specimens import get_specimen
+from app.services.store import Store
+from app.vision.classical import edge_image
+from app.vision.specimens import straightened
+
+ImageView = Literal["thumbnail", "overlay", "edges"]
+SpecimenView = Literal["thumbnail", "overlay", "edges", "straightened"]
+
+DEFAULT_SIDES = {"thumbnail": 256, "overlay": 1600, "edges": 1600, "straightened": 512}
+CROP_MARGIN = 0.08  # of the specimen's extent
+# Yellow and sky blue stand out on grey, and stay apart for colour-blind eyes.
+MAIN_COLOUR, OTHER_COLOUR = (255, 200, 0), (70, 180, 255)
+_SUBPIXEL_BITS = 4
+
+
+@dataclass(frozen=True)
+class Drawn:
+    data: bytes
+    media_type: str
+    um_per_px: float | None
+
+
+def draw_image(store: Store, image_id: int, view: ImageView, side: int | None) -> Drawn:
+    original = get_original(store, image_id)
+    outlines = [row.outline for row in original.specimens]
+    return _draw(original.pixels(), outlines, view, side, original.image.um_per_px)
+
+
+def draw_specimen(store: Store, specimen_id: int, view: SpecimenView, side: int | None) -> Drawn:
+    specimen = get_specimen(store, specimen_id)
+    original = get_original(store, specimen.image_id)
+    pixels, outline = original.pixels(), np.array(specimen.outline)
+    if view == "straightened":
+        level, step = straightened(pixels, outline, side or DEFAULT_SIDES[view])
+        um_per_px = original.image.um_per_px
+        return Drawn(encode_jpeg(level), "image/jpeg", um_per_px and um_per_px * step)
+    margin = CROP_MARGIN * np.ptp(outline, axis=0).max()
+    last = np.array(pixels.shape[1::-1]) - 1
+    left, top = np.clip(np.floor(outline.min(axis=0) - margin), 0, last).astype(int)
+    right, bottom = np.clip(np.ceil(outline.max(axis=0) + margin), 0, last).astype(int)
+    crop = pixels[top : bottom + 1, left : right + 1]
+    return _draw(crop, [outline - (left, top)], view, side, original.image.um_per_px)
+
+
+def _draw(
+    pixels: Pixels, outlines: Sequence[Outline], view: SpecimenView, side: int | None, um_per_px: float | None
+) -> Drawn:
+    size = np.array(pixels.shape[1::-1])
+    shrunk = np.maximum(1, np.rint(size * min(1, (side or DEFAULT_SIDES[view]) / size.max()))).astype(int)
+    pixels = np.asarray(cv2.resize(pixels, shrunk.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
+    um_per_px = um_per_px and um_per_px * size.max() / shrunk.max()
+    if view == "edges":
+        return Drawn(encode_png(edge_image(pixels)), "image/png", um_per_px)
+    if view == "overlay":
+        pixels = _with_outlines(pixels, [(outline + 0.5) * (shrunk / size) - 0.5 for outline in outlines])
+    return Drawn(encode_jpeg(pixels), "image/jpeg", um_per_px)
+
+
+def _with_outlines(pixels: Pixels, outlines: Sequence[Outline]) -> Pixels:
+    canvas = pixels.copy() if pixels.ndim == 3 else np.dstack([pixels] * 3)
+    thickness = 1 + max(canvas.shape) // 1000
+    for place, outline in enumerate(outlines):
+        points = np.rint(outline * 2**_SUBPIXEL_BITS).astype(np.int32)
+        colour = OTHER_COLOUR if place else MAIN_COLOUR
+        cv2.polylines(canvas, [points], True, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+    return canvas

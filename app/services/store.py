@@ -1,0 +1,34 @@
+"""What every use case works on: the database, its mirror in memory, and the networks."""
+
+from app.errors import StartupError, StoreUnavailable
+from app.settings import Settings
+from app.storage.database import Database
+from app.storage.migrate import migrate
+from app.storage.mirror import Mirror
+from app.vision.networks import Networks
+from app.vision.specimens import PIPELINE_VERSION
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database(settings)
+        self.mirror = Mirror(self.database, PIPELINE_VERSION)
+        self.networks = Networks()
+
+    @classmethod
+    def open(cls, settings: Settings) -> "Store":
+        """The store, made or migrated if need be."""
+        store = cls(settings)
+        try:
+            migrate(store.database)
+        except StoreUnavailable as error:
+            store.close()
+            raise StartupError(f"{error} (the store is {store.database.location})") from error
+        except StartupError:
+            store.close()
+            raise
+        return store
+
+    def close(self) -> None:
+        self.database.close()

@@ -1,0 +1,187 @@
+"""Taxa: one row each, found by name, synonym or code in any spacing and letter case."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from sqlalchemy import Connection, Row, ScalarSelect, delete, func, insert, select, update
+
+from app.errors import Conflict, NotFound
+from app.services.names import Name, Prose, checked_name, name_key
+from app.services.paging import Page, Paging, fetch_page
+from app.services.store import Store
+from app.storage.database import Write
+from app.storage.tables import IN_LIBRARY, specimens, taxa, taxon_names
+
+Measure = Literal["length_um", "width_um", "striae_per_10um"]
+
+
+def _ascending(limits: tuple[float, float]) -> tuple[float, float]:
+    if limits[0] > limits[1]:
+        raise ValueError("a range gives its lower limit first")
+    return limits
+
+
+Limit = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Range = Annotated[tuple[Limit, Limit], AfterValidator(_ascending)]
+
+
+class TaxonEdit(BaseModel):
+    """Fields that are left out stay as they are; null clears one."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name | None = Field(default=None, examples=["Navicula radiosa"])
+    genus: Name | None = Field(default=None, description="The name's first word unless set.")
+    code: Name | None = Field(default=None, examples=["NRAD"])
+    synonyms: list[Name] | None = Field(default=None, max_length=200)
+    description: Prose | None = Field(default=None, examples=["Narrowly lanceolate, with radiate striae."])
+    ranges: dict[Measure, Range] | None = Field(default=None, examples=[{"length_um": [40, 120]}])
+
+
+class NewTaxon(TaxonEdit):
+    name: Name = Field(examples=["Navicula radiosa"])
+
+
+class TaxonFilter(Paging):
+    q: Name | None = Field(default=None, description="Part of a name, synonym or code.")
+    genus: Name | None = None
+
+
+@dataclass(frozen=True)
+class Taxon:
+    """`specimens` counts those in the library."""
+
+    id: int
+    name: str
+    genus: str
+    code: str | None
+    synonyms: list[str]
+    description: str | None
+    ranges: dict[Measure, tuple[float, float]]
+    specimens: int
+
+
+def taxon_id_named(name: str) -> ScalarSelect[Any]:
+    return select(taxon_names.c.taxon_id).filter_by(key=name_key(name)).scalar_subquery()
+
+
+def find_taxon(connection: Connection, name: str) -> int | None:
+    found: int | None = connection.scalar(select(taxon_id_named(name)))
+    return found
+
+
+def find_or_add_taxon(write: Write, name: str) -> int:
+    return find_taxon(write.connection, name) or _add(write, name)
+
+
+def create_taxon(store: Store, new: NewTaxon) -> Taxon:
+    with store.database.write() as write:
+        if taxon_id := find_taxon(write.connection, new.name):
+            raise Conflict(f"'{new.name}' already names taxon {taxon_id}.")
+        return apply_edit(write, _add(write, new.name), new)
+
+
+def edit_taxon(store: Store, taxon_id: int, edit: TaxonEdit) -> Taxon:
+    with store.database.write() as write:
+        return apply_edit(write, taxon_id, edit)
+
+
+def get_taxon(store: Store, taxon_id: int) -> Taxon:
+    with store.database.read() as connection:
+        return _get(connection, taxon_id)
+
+
+def list_taxa(store: Store, wanted: TaxonFilter) -> Page[Taxon]:
+    query = select(taxa)
+    if wanted.q:
+        containing = taxon_names.c.key.contains(name_key(wanted.q), autoescape=True)
+        query = query.where(taxa.c.id.in_(select(taxon_names.c.taxon_id).where(containing)))
+    if wanted.genus:
+        query = query.where(taxa.c.genus_key == name_key(wanted.genus))
+    with store.database.read() as connection:
+        return fetch_page(connection, query, wanted, lambda rows: _present(connection, rows), taxa.c.key)
+
+
+def apply_edit(write: Write, taxon_id: int, edit: TaxonEdit) -> Taxon:
+    old = _get(write.connection, taxon_id)
+    kept: dict[str, Any] = {
+        "code": old.code,
+        "synonyms": old.synonyms,
+        "description": old.description,
+        "ranges": old.ranges,
+    }
+    follows_name = old.genus == _first_word(old.name)
+    fields = kept | {"genus": None if follows_name else old.genus} | edit.model_dump(exclude_unset=True)
+    name = checked_name(edit.name or old.name, "A taxon's name")
+    code = fields["code"] and checked_name(fields["code"], "A code")
+    synonyms = list(dict.fromkeys(checked_name(text, "A synonym") for text in fields["synonyms"] or []))
+    write.connection.execute(delete(taxon_names).filter_by(taxon_id=taxon_id))
+    _claim_names(write.connection, taxon_id, [name, *synonyms, *filter(None, [code])])
+    write.connection.execute(
+        update(taxa)
+        .filter_by(id=taxon_id)
+        .values(
+            **_name_columns(name, fields["genus"]),
+            code=code,
+            synonyms=synonyms,
+            description=fields["description"],
+            ranges=fields["ranges"] or {},
+            revision=write.revision,
+        )
+    )
+    return _get(write.connection, taxon_id)
+
+
+def _add(write: Write, name: str) -> int:
+    name = checked_name(name, "A taxon's name")
+    added = insert(taxa).values(**_name_columns(name, None), synonyms=[], ranges={}, revision=write.revision)
+    taxon_id: int = write.connection.execute(added.returning(taxa.c.id)).scalar_one()
+    _claim_names(write.connection, taxon_id, [name])
+    return taxon_id
+
+
+def _claim_names(connection: Connection, taxon_id: int, names: list[str]) -> None:
+    spelled = {name_key(name): name for name in names}
+    if taken := connection.execute(select(taxon_names).where(taxon_names.c.key.in_(spelled))).first():
+        raise Conflict(f"'{spelled[taken.key]}' already names taxon {taken.taxon_id}.")
+    connection.execute(insert(taxon_names), [{"key": key, "taxon_id": taxon_id} for key in spelled])
+
+
+def _name_columns(name: str, genus: str | None) -> dict[str, str]:
+    genus = checked_name(genus or _first_word(name), "A genus")
+    return {"name": name, "key": name_key(name), "genus": genus, "genus_key": name_key(genus)}
+
+
+def _first_word(name: str) -> str:
+    return name.partition(" ")[0]
+
+
+def _get(connection: Connection, taxon_id: int) -> Taxon:
+    found = _present(connection, connection.execute(select(taxa).filter_by(id=taxon_id)).all())
+    if not found:
+        raise NotFound(f"There is no taxon {taxon_id}.")
+    return found[0]
+
+
+def _present(connection: Connection, rows: Sequence[Row[Any]]) -> list[Taxon]:
+    counting = (
+        select(specimens.c.taxon_id, func.count())
+        .where(specimens.c.taxon_id.in_([row.id for row in rows]), IN_LIBRARY)
+        .group_by(specimens.c.taxon_id)
+    )
+    counts = dict(connection.execute(counting).all())
+    return [
+        Taxon(
+            id=row.id,
+            name=row.name,
+            genus=row.genus,
+            code=row.code,
+            synonyms=row.synonyms,
+            description=row.description,
+            ranges={measure: (low, high) for measure, (low, high) in row.ranges.items()},
+            specimens=counts.get(row.id, 0),
+        )
+        for row in rows
+    ]
