@@ -11,9 +11,8 @@ from app.formats import zips
 from app.formats.text import decode_text
 
 MAX_SHEET_BYTES = 200 * 10**6
-MAX_CELLS = 20_000_000
-MAX_COLUMNS = 2_000
 
+_MAX_LINE = 10**6
 _DELIMITERS = "\t;,|"
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 # The apostrophe that keeps a spreadsheet from running a CSV cell as a formula.
@@ -41,11 +40,18 @@ def read_grids(data: bytes) -> list[Grid]:
     return [Grid(partial(_text_rows, text, delimiter), delimiter) for delimiter in _DELIMITERS]
 
 
+def _lines(text: str) -> Iterator[str]:
+    # CR CR LF is one break: programs write it on Windows when they translate line ends twice.
+    for line in re.finditer(r"[^\r\n]*+(?:\r?\r?\n|\r)|[^\r\n]+", text):
+        if line.end() - line.start() > _MAX_LINE:
+            raise TooLarge(f"A line of the sheet is longer than {_MAX_LINE:,} characters.")
+        yield line[0]
+
+
 def _text_rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r+\n|\n|\r)|[^\r\n]+", text))
     number = 0
     try:
-        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
+        for row in csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True):
             number += 1
             yield [_FORMULA_GUARD.sub("", cell).strip() if "'" in cell else cell.strip() for cell in row]
     except csv.Error as error:

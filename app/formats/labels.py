@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from app.errors import InvalidSheet
 from app.formats.refusals import Parsed
-from app.formats.sheets import Row, parse_rows, read_sheet
+from app.formats.sheets import Row, parse_rows, read_sheet, tidy
 
 TAXON_HEADINGS = ("taxon name", "taxa", "species", "scientific name")
 
@@ -35,7 +35,18 @@ def read_labels(data: bytes) -> Parsed[Label]:
     return parse_rows(read_sheet(data, _COLUMNS, required=[["file"]]), _label, "file")
 
 
+def taxon_of(row: Row) -> str | None:
+    """The row's taxon. A column headed `species` may hold the epithet alone, beside one for the genus."""
+    name = row.name("taxon")
+    if name is None or row.headings["taxon"].casefold() != "species":
+        return name
+    beside = next((cell for heading, cell in row.others.items() if heading.casefold() == "genus"), "")
+    genus = row.name("genus") or tidy(beside)
+    is_epithet = genus and name[0].islower() and name.split()[0].casefold() != genus.casefold()
+    return f"{genus} {name}" if is_epithet else name
+
+
 def _label(row: Row) -> Label:
     if (file := row.text("file")) is None:
         raise InvalidSheet("The row names no file.")
-    return Label(row.number, file, row.name("taxon"), row.positive("um_per_px"), row.others)
+    return Label(row.number, file, taxon_of(row), row.positive("um_per_px"), row.others)

@@ -63,7 +63,7 @@ def _chain_points(record: str) -> Floats:
         raise InvalidOutline(
             "A chain needs a name without spaces, x, y and two areas before its codes."
         ) from error
-    return outline_from_chain(chain) + start
+    return np.asarray(outline_from_chain(chain) + start)
 
 
 def _tps_points(record: str) -> Floats:

@@ -14,7 +14,7 @@ MAX_PIXELS = 100_000_000
 MAX_SIDE = 32_000  # OpenCV's warps keep coordinates in 16 bits.
 MAX_PLANE_BYTES = 400_000_000  # 66 megapixels of 48-bit colour.
 MAX_PLANES = 2_000
-MAX_STACK_BYTES = 4_000_000_000  # Planes are decoded one by one, so this bounds time and not memory.
+MAX_STACK_BYTES = 2_000_000_000  # Planes are decoded one by one, so this bounds time and not memory.
 
 _FOCUS_SIDE = 2048
 _SQUARE_TOLERANCE = 0.01

@@ -33,8 +33,9 @@ def stream_csv(
     text = io.StringIO()
     text.write("\ufeff")
     # Where Excel splits at semicolons, an unquoted one inside a name would start a new cell.
-    quoting = csv.QUOTE_NONNUMERIC if delimiter == "," else csv.QUOTE_MINIMAL
-    writer = csv.writer(text, delimiter=delimiter, quoting=quoting)
+    writer = csv.writer(
+        text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC if delimiter == "," else csv.QUOTE_MINIMAL
+    )
     for row in chain([header], rows):
         writer.writerow(
             f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in _clean(row)

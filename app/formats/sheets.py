@@ -10,16 +10,22 @@ from itertools import islice
 from typing import Protocol, TypeVar
 
 from app.errors import InvalidSheet, TooLarge
-from app.formats.grids import MAX_CELLS, MAX_COLUMNS, Grid, read_grids
+from app.formats.grids import Grid, read_grids
 from app.formats.refusals import Parsed, Refusal
+from app.formats.sheet_writer import XLSX_ROWS
 
 Columns = Mapping[str, Sequence[str]]
 """Each column's name, with the other headings that mean it. Case, spaces and punctuation never matter."""
 
+MAX_ROWS = 250_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 10_000_000
+
 _HEADER_SEARCH_ROWS = 50
+_FOOTER = re.compile(r"(grand )?(totals?|sum):?|```", re.IGNORECASE)
 _NO_VALUE = {"", "-", "–", "—", "na", "n/a", "#n/a", "null"}
 _FORMULA_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _MICROMETRES = re.compile(r" ?[µμu]m(/px|/pixel)?$")
 
@@ -31,6 +37,7 @@ class Row:
     number: int
     cells: dict[str, str]
     others: dict[str, str]
+    headings: Mapping[str, str] = field(repr=False)  # Each known column as the sheet spells it.
     fault: str | None = None
     decimal_marks: str = field(default=".", repr=False)
 
@@ -83,17 +90,24 @@ def read_sheet(data: bytes, columns: Columns, required: Sequence[Sequence[str]])
     """The non-blank rows under the header, which needs one column of each `required` group."""
     names = {_key(heading): name for name, others in columns.items() for heading in (name, *others)}
     grid, header_number, header = _find_header(read_grids(data), names, required)
-    if len(header) > MAX_COLUMNS and any(header[MAX_COLUMNS:]):
+    if any(header[MAX_COLUMNS:]):
         raise TooLarge(f"The sheet has more than {MAX_COLUMNS:,} columns.")
     known = _known_columns(header, names)
-    headings = _distinct(header)
+    headings = _distinct(header[:MAX_COLUMNS])
+    written = {name: header[position] for position, name in known.items()}
 
-    rows, cell_count = [], 0
+    rows: list[Row] = []
+    cell_count = 0
     for number, cells in islice(enumerate(grid.rows(), 1), header_number, None):
-        if (cell_count := cell_count + len(cells) + len(columns)) > MAX_CELLS:
-            raise TooLarge(f"The sheet has more than {MAX_CELLS:,} cells. Split it into several.")
         if any(cells) and cells != header:
-            rows.append(_row(number, cells, known, headings, grid.delimiter))
+            cell_count += len(cells) - cells.count("")
+            named = {name: cells[position] for position, name in known.items() if position < len(cells)}
+            others, fault = _other_cells(cells, known, headings), _surplus(cells, headings, grid.delimiter)
+            rows.append(Row(number, named, others, written, fault))
+        if len(rows) > MAX_ROWS or cell_count > MAX_CELLS or number > XLSX_ROWS:
+            raise TooLarge(f"The sheet has more than {MAX_ROWS:,} rows or {MAX_CELLS:,} values. Split it.")
+    if rows and _FOOTER.fullmatch(next(filter(None, rows[-1].cells.values()), "")):
+        rows.pop()
     marks = _decimal_marks(rows, grid.delimiter)
     return rows if marks == "." else [replace(row, decimal_marks=marks) for row in rows]
 
@@ -183,18 +197,19 @@ def _distinct(header: list[str]) -> list[str]:
     ]
 
 
-def _row(
-    number: int, cells: list[str], known: dict[int, str], headings: list[str], delimiter: str | None
-) -> Row:
-    others = {
+def _other_cells(cells: list[str], known: dict[int, str], headings: list[str]) -> dict[str, str]:
+    return {
         headings[position] if position < len(headings) else f"column {position + 1}": cell
         for position, cell in enumerate(cells)
         if cell and position not in known
     }
-    fault = None
+
+
+def _surplus(cells: list[str], headings: list[str], delimiter: str | None) -> str | None:
+    """In text, a cell past the header means that a stray delimiter has shifted the others."""
     if delimiter and any(cells[len(headings) :]):
-        fault = f"The row has more cells than the header. Put a value that contains {delimiter!r} in quotes."
-    return Row(number, {name: cells[at] for at, name in known.items() if at < len(cells)}, others, fault)
+        return f"The row has more cells than the header. Put a value that contains {delimiter!r} in quotes."
+    return None
 
 
 def _decimal_marks(rows: list[Row], delimiter: str | None) -> str:

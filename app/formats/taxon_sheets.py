@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from app.errors import InvalidSheet
-from app.formats.labels import TAXON_HEADINGS
+from app.formats.labels import TAXON_HEADINGS, taxon_of
 from app.formats.refusals import Parsed
 from app.formats.sheets import Row, parse_rows, read_sheet, refuse_contradictions, tidy
 
@@ -94,7 +94,7 @@ def _folded(name: str | None) -> str | None:
 
 
 def _taxon(row: Row) -> TaxonRecord:
-    if (name := row.name("taxon")) is None:
+    if (name := taxon_of(row)) is None:
         raise InvalidSheet("The row names no taxon.")
     # Commas do not separate: an author citation has one before its year.
     synonyms = filter(None, map(tidy, re.split(r"[;|\r\n]", row.text("synonyms") or "")))
@@ -128,7 +128,7 @@ def _range(row: Row, measure: str) -> Range:
 
 
 def _coefficient(row: Row) -> Coefficient:
-    taxon, code = row.name("taxon"), row.name("code")
+    taxon, code = taxon_of(row), row.name("code")
     sensitivity, weight = row.decimal("sensitivity"), row.decimal("weight")
     if not (taxon or code):
         raise InvalidSheet("The row has neither a taxon nor a code.")

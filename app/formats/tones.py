@@ -44,7 +44,7 @@ def _finite_floats(samples: Samples) -> Samples:
     if samples.dtype.kind == "c":
         raise DamagedImage("The image holds complex numbers, not brightness.")
     with np.errstate(all="ignore"):
-        floats = samples.astype(np.float32)
+        floats: Samples = np.require(samples, np.float32, ["W"])
         finite = np.isfinite(floats)
     if not finite.any():
         raise DamagedImage("Every pixel of the image is NaN or infinite.")

@@ -28,6 +28,8 @@ AS_SAVED = {
     "title and blank rows": ("Survey, 2024\n\n" + SEMICOLONS.replace("\n", "\n;;;\n\n")).encode(),
     "other headings": CLEAN.replace("file,taxon,um_per_px", " File Name ,SPECIES,µm/px").encode(),
     "untidy cells": CLEAN.replace("B complex,,", "B \xa0complex ,NA,").replace("0.125", "0.125 µm").encode(),
+    "total row": (CLEAN + "Total,,0.125,\n").encode(),
+    "doubled cr": CLEAN.replace("\n", "\r\r\n").encode(),
     "header again": (CLEAN + CLEAN.splitlines()[0]).encode(),
     "xlsx": xlsx(CELLS),
     "xlsx after notes": xlsx([["Read me"]], [["Survey"], [], *([None, *row] for row in CELLS)]),
@@ -116,8 +118,17 @@ def test_a_formula_that_was_never_calculated_is_not_taken_for_blank():
     assert "formula" in parsed.refusals[0].cause
 
 
-def test_too_many_cells_are_refused(monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_CELLS", 100)
+@pytest.mark.parametrize("genus", ["Navicula,radiosa", "Navicula,Navicula radiosa", ",Navicula radiosa"])
+def test_an_epithet_is_joined_to_its_genus(genus):
+    data = f"file,Genus,Species,s,v\na.png,{genus},1,1\n".encode()
+    assert read_labels(data).records[0].taxon == "Navicula radiosa"
+    assert read_taxa(data).records[0].name == "Navicula radiosa"
+    assert read_coefficients(data).records[0].taxon == "Navicula radiosa"
+
+
+@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_CELLS"])
+def test_too_large_a_sheet_is_refused(monkeypatch, limit):
+    monkeypatch.setattr(sheets, limit, 99)
     with pytest.raises(TooLarge):
         read_labels(b"file\n" + b"a.png\n" * 100)
 

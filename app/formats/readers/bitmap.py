@@ -3,10 +3,7 @@
 import io
 
 import numpy as np
-from PIL import ExifTags, Image
-from PIL.BmpImagePlugin import BmpImageFile
-from PIL.GifImagePlugin import GifImageFile
-from PIL.WebPImagePlugin import WebPImageFile
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from app.formats.planes import MAX_PIXELS, Samples, Stack, check_size
 
@@ -15,7 +12,10 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow would otherwise warn of images tha
 
 def read(data: bytes) -> Stack:
     """An animation gives its first frame."""
-    image = {b"B": BmpImageFile, b"G": GifImageFile, b"R": WebPImageFile}[data[:1]](io.BytesIO(data))
+    try:
+        image = Image.open(io.BytesIO(data), formats=["BMP", "GIF", "WEBP"])
+    except UnidentifiedImageError as error:
+        raise ValueError("its header is unreadable") from error
     check_size(*image.size, bytes_per_pixel=4)
     return Stack(lambda _: samples_of(image), orientation=orientation_of(image))
 

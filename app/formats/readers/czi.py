@@ -69,7 +69,7 @@ def _read_with_2019_line(block: Any) -> Samples:
     raw = np.frombuffer(unpacked, np.uint8)
     if header == _SPLIT_BYTES_HEADER and dtype.itemsize == 2:
         raw = raw.reshape(2, -1).T.ravel()  # All low bytes come first, then all high ones.
-    return raw.view(dtype).reshape(block.shape)[..., :3][..., ::-1]  # Colour is stored as BGR.
+    return np.asarray(raw.view(dtype).reshape(block.shape))[..., :3][..., ::-1]  # Colour is stored as BGR.
 
 
 def _span(tiles: list[_Tile], axis: str) -> range:

@@ -1,12 +1,15 @@
 """PNG through libpng, which keeps 16-bit colour and verifies the checksums; Pillow does neither."""
 
 import io
+import logging
 
 import imagecodecs
 from PIL.PngImagePlugin import PngImageFile
 
 from app.formats.planes import Stack, check_size
 from app.formats.readers.bitmap import orientation_of
+
+logging.getLogger("imagecodecs").setLevel(logging.ERROR)  # libpng remarks on many a sound file.
 
 _BIT_DEPTH_OFFSET = 24
 _END = b"IEND\xae\x42\x60\x82"

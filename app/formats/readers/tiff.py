@@ -49,6 +49,8 @@ def _largest_pages(tiff: TiffFile, data: bytes) -> list[TiffPage]:
     """The pages of the main image, without thumbnails and pyramid levels."""
     most = 2 * MAX_PLANES + 1  # Each plane may have a thumbnail.
     pages = [page.aspage() for page in islice(tiff.pages, most)]
+    if not pages:
+        raise ValueError("it has no readable page")
     check_size(1, 1, planes=(len(pages) + 1) // 2)
     if struct.unpack_from(tiff.tiff.offsetformat, data, tiff.pages.next_page_offset or 0)[0]:
         raise ValueError("its last pages are missing")
