@@ -17,7 +17,7 @@ class Settings(BaseSettings):
     data: Path = Field(default_factory=lambda: Path.home() / ".frustule")
     database_url: SecretStr | None = None
     admin_key: SecretStr | None = None
-    max_upload_mb: int = Field(default=1024, gt=0)
+    max_upload_mb: int = Field(default=900, gt=0, le=950)  # neither database holds a value of a gigabyte
     max_waiting: int = Field(default=64, ge=0)
 
     @property
