@@ -12,8 +12,9 @@ MOVES = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), 
 _DIGITS = np.zeros((3, 3), dtype=np.uint8)
 _DIGITS[MOVES[:, 0], MOVES[:, 1]] = np.arange(8) + ord("0")
 
-# An outline in other units than pixels may vanish on the pixel grid; it is then drawn this many pixels across.
+# An outline in other units than pixels would lose its shape on the pixel grid, and is redrawn larger.
 REDRAWN_EXTENT = 256
+MIN_DRAWN_EXTENT = 8
 
 
 def outline_from_chain(chain: str) -> Outline:
@@ -38,7 +39,7 @@ def chain_from_outline(outline: Outline) -> str:
     An outline too small or too long for the pixel grid is scaled to fit it.
     """
     travel = np.abs(steps(outline)).max(axis=1).sum()
-    if extent(outline) < 1:
+    if extent(outline) < MIN_DRAWN_EXTENT and (outline % 1).any():
         return chain_from_outline((outline - outline[0]) * (REDRAWN_EXTENT / extent(outline)))
     if travel > 2 * MAX_OUTLINE_POINTS:
         outline = (outline - outline[0]) * (MAX_OUTLINE_POINTS / 2 / travel)

@@ -1,4 +1,4 @@
-"""Re-ranking by neighbours: scores spread over a graph of near pairs (Zhou et al., Ranking on Data Manifolds)."""
+"""Re-ranking by neighbours: scores spread over a graph of near pairs (manifold ranking)."""
 
 import numpy as np
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from app.science.arrays import Floats, Integers
 from app.science.elliptic import HARMONICS
 
-# The distance that is called 50% similar. The paper's figure 10 finds loose likenesses at about this distance.
+# The distance that is called 50% similar. The paper's figure 10 shows loose likenesses about this far.
 HALF_SIMILAR_EFD = 0.5
 # Rows compared at a time, so that the differences stay in the processor's cache.
 BLOCK_ROWS = 2048
@@ -32,7 +32,7 @@ def efd_similarity(distances: Floats) -> Floats:
 
 
 def relative_similarity(distances: Floats, nearest: float, farthest: float) -> Floats:
-    """Equation 3: 100 for the nearest of all that was searched and 0 for the farthest; 100 if they are equal."""
+    """Equation 3: 100 for the nearest of all searched and 0 for the farthest; 100 if they are equal."""
     if farthest <= nearest:
         return np.full(len(distances), 100.0)
     return np.clip(100 * (1 - (distances - nearest) / (farthest - nearest)), 0, 100)

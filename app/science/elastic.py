@@ -1,6 +1,6 @@
 """Elastic distance between contours: the bend at each point and scale, matched by dynamic time warping.
 
-A contour is POINTS complex numbers round its centroid, evenly spaced and clockwise, of an outline of length 1.
+A contour is POINTS complex numbers, evenly spaced clockwise on a centred outline of length 1.
 """
 
 import numpy as np
@@ -33,7 +33,7 @@ _SHIFTED_CELLS = (_INDEX[:, None] + _INDEX) % POINTS * POINTS + _INDEX
 
 
 def bends(contours: Contours) -> Singles:
-    """(..., POINTS, 2 × reaches): the signed area and the base of the triangle that each point makes at each reach.
+    """(..., POINTS, 2 × reaches): the signed area and the base of each point's triangle at each reach.
 
     Both are relative to the arc's length, so that every reach counts about equally.
     """

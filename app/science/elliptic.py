@@ -95,7 +95,7 @@ def reconstruct(coefficients: Floats, harmonics: int = HARMONICS, points: int = 
 
 
 def descriptor_table(coefficients: Floats) -> Floats:
-    """Figure 3's table, a row of TABLE_COLUMNS per harmonic. Angles are degrees from x towards y, under 180."""
+    """Figure 3's table, a row of TABLE_COLUMNS per harmonic. Angles run from x towards y, 0° to 180°."""
     forward, backward = _circles(coefficients)
     angles = np.round(np.angle(forward * backward, deg=True) / 2, 9) % 180
     return np.column_stack([coefficients, np.abs(forward) + np.abs(backward), angles])

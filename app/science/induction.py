@@ -27,7 +27,7 @@ def grow_tree(
     max_depth: int | None = None,
     min_leaf: int = 1,
 ) -> Tree:
-    """A tree grown to pure leaves, or to the limits given, from at least one specimen. It is deterministic."""
+    """A tree grown to pure leaves, or to the limits given, from at least one specimen."""
     table = np.array([[values.get(f.name) for f in features] for values in specimens], dtype=np.float64)
     names, classes = np.unique(np.array(labels, dtype=object), return_inverse=True)
     grower = _Grower(tuple(features), table, classes, names.tolist(), min_leaf)
@@ -86,8 +86,9 @@ class _Grower:
 
 
 def _filled(values: Floats, classes: Integers) -> Floats:
-    """A missing value takes its class's median, or else everyone's, so that no test reads whether it is missing."""
-    for column in values.T[:] if not np.isfinite(values).all() else ():
+    """A missing value takes its class's median, or else everyone's, so no test can read its absence."""
+    for at in np.flatnonzero(~np.isfinite(values).all(axis=0)):
+        column = values[:, at]
         known = np.isfinite(column)
         for label in np.unique(classes[~known]):
             kin = known & (classes == label)
@@ -96,7 +97,7 @@ def _filled(values: Floats, classes: Integers) -> Floats:
 
 
 def _ranks(values: Floats) -> Floats:
-    """Each value's place in its column. scikit-learn takes values within 1e-7 for equal, as Hu's moments are."""
+    """Each value's place in its column: scikit-learn cannot tell values within 1e-7 apart, such as Hu's."""
     from scipy.stats import rankdata
 
     ranks = rankdata(values, method="dense", axis=0) - 1

@@ -11,7 +11,7 @@ MIN_BRIGHTNESS = 128
 
 
 def hu_moments(patch: Patch) -> Floats:
-    """The seven invariants of the grey values inside the outline. The seventh loses its sign, as a mirror flips it."""
+    """The seven invariants of the greys inside the outline. A mirror flips the seventh: it is unsigned."""
     grey = patch.grey.astype(np.float32)
     mean = grey[patch.inside].mean()
     weights = (1 + (grey - mean) / max(mean, MIN_BRIGHTNESS)) * patch.inside

@@ -112,9 +112,14 @@ def clockwise(outline: Outline) -> Outline:
 def resample(outline: Outline, count: int, start: int = 0) -> Outline:
     """`count` points evenly spaced along the outline, the first on its vertex `start`."""
     ring = np.concatenate([outline[start:], outline[: start + 1]])
-    along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(ring, axis=0).T))])
+    along = np.concatenate([[0], np.cumsum(np.hypot(*(ring[1:] - ring[:-1]).T))])
     wanted = np.arange(count) * (along[-1] / count)
-    return np.column_stack([np.interp(wanted, along, ring[:, 0]), np.interp(wanted, along, ring[:, 1])])
+    return np.interp(wanted, along, ring[:, 0] + 1j * ring[:, 1]).view(np.float64).reshape(-1, 2)
+
+
+def turning(angles: Floats) -> Floats:
+    """The change from each angle to the next round a closed path, between −π and π."""
+    return (steps(angles) + np.pi) % (2 * np.pi) - np.pi
 
 
 def touches_edge(outline: Outline, width: int, height: int) -> bool:

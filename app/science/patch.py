@@ -1,6 +1,6 @@
 """A small picture of a specimen along its own axes, on which the grey-level features are taken.
 
-Every patch has about the same number of pixels, so features cost the same and mean the same at any magnification.
+Every patch has about as many pixels, so features cost and mean the same at any magnification.
 """
 
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
 """Search by outline alone (`method=shape`), blind to start, direction, rotation, size and mirroring.
 
-A shape vector is a key of invariant magnitudes, then a contour. The keys narrow a library of any size to a pool;
+A shape vector is a key of invariant magnitudes, then a contour. The keys narrow the library to a pool;
 a shortlist from the pool is aligned elastically; the pool's neighbour graph then settles the order.
 """
 
@@ -14,7 +14,7 @@ from app.science.diffusion import NeighbourGraph
 from app.science.distances import BLOCK_ROWS, smallest
 from app.science.elastic import POINTS, REACHES, Contours, bends, elastic_distances
 from app.science.geometry import find_pose
-from app.science.outline import closed, perimeter, resample
+from app.science.outline import perimeter, resample, turning
 
 KEY_HARMONICS = 8
 # Rings round the centroid, their edges in units of the outline's root-mean-square radius.
@@ -25,6 +25,8 @@ _PER_HARMONIC = 2 * len(REACHES) + len(RING_EDGES) - 1
 KEY_SIZE = KEY_HARMONICS * _PER_HARMONIC
 SHAPE_SIZE = KEY_SIZE + 2 * POINTS
 OVERSAMPLING = 8
+# A Gaussian of half the spacing of the points that are kept, against aliasing.
+_BLUR = np.exp(-((np.pi * OVERSAMPLING * np.fft.fftfreq(POINTS * OVERSAMPLING)) ** 2) / 2)
 
 # A very large library is first cut to this many rows by the key's three lowest harmonics.
 COARSE_KEY_SIZE = 3 * _PER_HARMONIC
@@ -50,7 +52,7 @@ class ShapeRanking:
     rows: Integers
     """Rows of the library, best first."""
     distances: Floats
-    """From the query to each row. They depend on the pair alone, so re-ranking can leave them out of order."""
+    """From the query to each row. They depend on the pair alone, so may not follow the order."""
     nearest: float
     farthest: float
     """Equation 3's bounds, over the shortlist and the rows with the farthest keys."""
@@ -61,9 +63,7 @@ def shape_vector(outline: Outline) -> NDArray[np.float32]:
     posed = find_pose(outline).outline
     x, y = resample(posed, POINTS * OVERSAMPLING, start=int(np.hypot(*posed.T).argmax())).T
     dense = (x + 1j * y) / perimeter(posed)
-    # Blurred by half the spacing of the points that are kept, against aliasing.
-    blur = np.exp(-((np.pi * OVERSAMPLING * np.fft.fftfreq(len(dense))) ** 2) / 2)
-    contour = np.fft.ifft(np.fft.fft(dense) * blur)[::OVERSAMPLING].astype(np.complex64)
+    contour = np.fft.ifft(np.fft.fft(dense) * _BLUR)[::OVERSAMPLING].astype(np.complex64)
 
     bend_spectra = np.abs(np.fft.rfft(bends(contour), axis=0)[:KEY_HARMONICS]) / POINTS
     key = np.sqrt(np.hstack([bend_spectra, _ring_spectra(dense)]) + KEY_FLOOR)
@@ -71,15 +71,15 @@ def shape_vector(outline: Outline) -> NDArray[np.float32]:
 
 
 def _ring_spectra(contour: NDArray[np.complex128]) -> Floats:
-    """(harmonics, rings): how the enclosed area is spread round each ring. Cracks and spines hardly change it.
+    """(harmonics, rings): how the enclosed area is spread round each ring. Cracks hardly change it.
 
     Green's theorem turns the integral over the area into one along the contour, so nothing is rasterised.
     """
-    angles = closed(np.angle(contour))
-    turns = (np.diff(angles) + np.pi) % (2 * np.pi) - np.pi
+    angles = np.angle(contour)
+    turns = turning(angles)
     radii = np.abs(contour) / np.sqrt(np.mean(np.abs(contour) ** 2))
     filled = np.clip((radii[:, None] - RING_EDGES[:-1]) / np.diff(RING_EDGES), 0, 1)
-    waves = np.vander(np.exp(1j * angles[:-1]), KEY_HARMONICS, increasing=True)
+    waves = np.vander(np.exp(1j * angles), KEY_HARMONICS, increasing=True)
     shares = np.abs(waves.T @ (filled * (turns + np.roll(turns, 1))[:, None])) / (4 * np.pi)
     return shares * np.sqrt(RING_EDGES[1:])  # type: ignore[no-any-return]
 
@@ -98,7 +98,7 @@ def _key_distances(query: Floats, vectors: Floats, size: int = KEY_SIZE) -> Floa
 
 
 def shape_distances(query: Floats, vectors: Floats) -> Floats:
-    """The distance from one shape vector to each of (n, SHAPE_SIZE). It is symmetric, and 0 for equal vectors."""
+    """From one shape vector to each of (n, SHAPE_SIZE): symmetric, and 0 between equal vectors."""
     distances = KEY_WEIGHT * _key_distances(query, vectors)
     for start in range(0, len(vectors), ALIGNED_AT_ONCE):
         block = slice(start, start + ALIGNED_AT_ONCE)

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from app.science.arrays import Floats, Integers
 from app.science.geometry import Pose
-from app.science.outline import closed, level_crossings, resample
+from app.science.outline import closed, level_crossings, resample, turning
 from app.science.patch import Patch
 
 RAYS = 360
@@ -25,7 +25,7 @@ MAX_ROTATION_ASYMMETRY = 0.03
 MIN_MATCHED_EDGES = 0.75
 
 MAX_GREY_CANDIDATES = 4
-MAX_CHECKED_EDGES = 256
+MAX_CHECKED_EDGES = 200
 # The pixel grid shifts the histogram's peaks a little, so the edge map is tried on either side of each.
 _NUDGES = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4, -6, 6])
 
@@ -49,8 +49,9 @@ def distance_list(pose: Pose) -> Floats:
 
     A ray that misses the outline, as some do when a crescent's centroid lies outside it, has distance 0.
     """
-    x, y = resample(pose.outline, 1024).T
-    angles = np.unwrap(closed(np.arctan2(y, x))) * (RAYS / (2 * np.pi))
+    x, y = resample(pose.outline, 720).T
+    bearings = np.arctan2(y, x)
+    angles = np.cumsum(np.concatenate([bearings[:1], turning(bearings)])) * (RAYS / (2 * np.pi))
     ray, reach, _ = level_crossings(angles, closed(np.hypot(x, y)))
     distances = np.full(RAYS, np.inf)
     np.minimum.at(distances, ray % RAYS, reach)
@@ -104,7 +105,7 @@ def outline_symmetry(pose: Pose) -> OutlineSymmetry:
 
 
 def grey_axis_candidates(patch: Patch, histogram: Floats) -> dict[float, float]:
-    """The axes that the direction histogram suggests, each with the share of edge pixels it mirrors onto others."""
+    """The axes that the histogram suggests, each with the share of edge pixels it mirrors onto others."""
     spectrum = np.fft.rfft(histogram)
     # Equation 1, smoothed over a few degrees. A maximum at x is an axis at x/2.
     convolved = np.fft.irfft(spectrum**2 * np.exp(-((np.arange(len(spectrum)) / 30) ** 2)))
@@ -112,7 +113,7 @@ def grey_axis_candidates(patch: Patch, histogram: Floats) -> dict[float, float]:
     peaks = peaks[np.argsort(-convolved[peaks])]
 
     dx, dy = (component.astype(np.int16) for component in patch.gradient)
-    strong = 1.5 * float(cv2.magnitude(*patch.gradient)[patch.region].mean())
+    strong = 1.5 * cv2.mean(cv2.magnitude(*patch.gradient), patch.region.view(np.uint8))[0]
     edges = cv2.Canny(dx, dy, strong * 0.7, strong, L2gradient=True) * patch.region
     points = cv2.findNonZero(edges)
     if points is None or not len(peaks):
@@ -124,7 +125,8 @@ def grey_axis_candidates(patch: Patch, histogram: Floats) -> dict[float, float]:
     centre = complex(*patch.centre)
     x, y = points.reshape(-1, 2)[:: len(points) // MAX_CHECKED_EDGES + 1].T
     doubled = np.array(_separate(peaks, 2 * MIN_AXIS_SEPARATION, 360, MAX_GREY_CANDIDATES))[:, None] + _NUDGES
-    mirrored = np.exp(1j * np.radians(doubled))[..., None] * np.conj(x + 1j * y - centre) + centre
+    turns = np.exp(1j * np.radians(doubled)).astype(np.complex64)
+    mirrored = turns[..., None] * np.conj(x + 1j * y - centre).astype(np.complex64) + centre
     columns = np.clip(mirrored.real + 1.5, 0, near_edge.shape[1] - 1).astype(np.intp)
     rows = np.clip(mirrored.imag + 1.5, 0, near_edge.shape[0] - 1).astype(np.intp)
     matched = (near_edge[rows, columns] > 0).mean(axis=2)

@@ -20,7 +20,7 @@ def direction_histogram(patch: Patch) -> Floats | None:
 def texture_moments(histogram: Floats) -> tuple[float, float, float, float]:
     """Mean, variance, skewness and excess kurtosis (equations 7 to 10), in degrees.
 
-    Either end of the axis could be 0°, and the valve could lie either way up: the reading with the least mean is taken.
+    Either end could be 0°, and the valve could lie either way up: the reading with the least mean is taken.
     """
     ends = np.stack([histogram, np.roll(histogram, 180)])
     # 0° is also 360°. Sharing that bin between them makes a mirror image the exact reverse.

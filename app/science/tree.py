@@ -1,4 +1,4 @@
-"""Decision trees over the named features: their JSON, their answers and their rules (Fischer et al., section 5).
+"""Decision trees over the named features: their JSON, answers and rules (Fischer et al., section 5).
 
 `induction.grow_tree` makes them. Nothing here needs scikit-learn.
 """

@@ -4,22 +4,17 @@ It serves `general` collections: silhouettes of either polarity, line sketches, 
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from app.science.arrays import Outline, Pixels
-from app.science.outline import clockwise, perimeter, resample
-
-Image = NDArray[Any]
-"""What OpenCV takes and gives. A mask is one of 0 and 255."""
+from app.science.outline import clockwise
+from app.vision.regions import Image, bridged, closing, filled, opening, outer_contours, trace
 
 MAX_WORKING_SIDE = 768
 MIN_WORKING_SIDE = 192
 MAX_OBJECTS = 20
-MAX_POINTS = 1024
 
 # In grey levels: less than this from the ground is nothing, however clean the image.
 MIN_CONTRAST = 8
@@ -31,9 +26,8 @@ GRAIN = 0.02
 MIN_RELATIVE_AREA = 0.1
 # Round a blank picture, a margin under this share of each side is a frame; a wider one surrounds a rectangle.
 MAX_BLANK_FRAME = 0.08
-# Ink whose strokes are thinner than this share of the drawing is a sketch, whose gaps may be bridged.
-MAX_STROKE = 0.035
-SKETCH_GAPS = (0.02, 0.05, 0.1, 0.2)
+# A region with more of its boundary on the picture's rim is the picture itself.
+MAX_ON_RIM = 0.9
 
 
 def outline_objects(pixels: Pixels) -> list[Outline]:
@@ -49,8 +43,9 @@ def outline_objects(pixels: Pixels) -> list[Outline]:
 
     working = _resized(pixels)
     zoom = np.array([working.shape[1] / width, working.shape[0] / height])
-    contours = _best_objects(working, max(1.0, zoom.min()), _has_two_tones(pixels))
-    return [(_trace(contour) + 0.5) / zoom - 0.5 for contour in contours]
+    pixel = max(1.0, zoom.min())
+    mask = _best_mask(working, pixel, _has_two_tones(pixels))
+    return [(trace(contour, mask) + 0.5) / zoom - 0.5 for contour in _objects(mask, pixel)]
 
 
 def edge_image(pixels: Pixels) -> Pixels:
@@ -63,7 +58,7 @@ def edge_image(pixels: Pixels) -> Pixels:
 
 def canny_outline(pixels: Pixels) -> Outline | None:
     """The paper's plain method, kept as a baseline: the largest closed contour of Canny's edges."""
-    contours = _contours(_closed(edge_image(pixels), 2))
+    contours = outer_contours(closing(edge_image(pixels), 2))
     largest = max(contours, key=cv2.contourArea, default=None)
     if largest is None or cv2.contourArea(largest) < 4:
         return None
@@ -121,113 +116,98 @@ def _has_two_tones(pixels: Pixels) -> bool:
     return bool(np.count_nonzero(counts) == 2)
 
 
-def _contours(mask: Image) -> list[Image]:
-    return list(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0])
-
-
-def _filled(contours: list[Image], shape: tuple[int, ...]) -> Image:
-    return cv2.drawContours(np.zeros(shape[:2], np.uint8), contours, -1, 255, cv2.FILLED)
-
-
-def _closed(mask: Image, radius: float) -> Image:
-    """The mask with gaps up to twice the radius bridged, and whatever that encloses filled."""
-    pad = int(radius) + 2
-    outside = cv2.copyMakeBorder(~mask, pad, pad, pad, pad, cv2.BORDER_CONSTANT, value=255)
-    grown = (cv2.distanceTransform(outside, cv2.DIST_L2, 5) <= radius).view(np.uint8)
-    solid = cv2.distanceTransform(_filled(_contours(grown), grown.shape), cv2.DIST_L2, 5) > radius
-    return solid[pad:-pad, pad:-pad].view(np.uint8) * np.uint8(255) | mask
-
-
-def _bridged(ink: Image) -> Image:
-    """A sketch with the gaps in its line closed; any other mask as it is."""
-    area = cv2.countNonZero(ink)
-    size = max(cv2.boundingRect(ink)[2:])
-    contours = _contours(ink)
-    stroke = 2 * area / max(1, sum(len(contour) for contour in contours))
-    if not area or stroke > MAX_STROKE * size or cv2.countNonZero(_filled(contours, ink.shape)) > 3 * area:
-        return ink
-    attempts = (_closed(ink, gap * size / 2) for gap in SKETCH_GAPS)
-    return next((solid for solid in attempts if cv2.countNonZero(solid) > 3 * area), ink)
-
-
 def _above(contrast: Image, level: float) -> Image:
     return cv2.threshold(contrast, level, 255, cv2.THRESH_BINARY)[1]
-
-
-def _opened(mask: Image, radius: float) -> Image:
-    """The mask without the parts that are thinner than twice the radius."""
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(radius) + 1,) * 2)
-    return cv2.morphologyEx(mask, cv2.MORPH_OPEN, disc, borderType=cv2.BORDER_CONSTANT, borderValue=0)
 
 
 def _is_clean(contrast: Image) -> bool:
     return bool((_rim(contrast) <= MAX_CLEAN_GROUND).mean() >= 0.6)
 
 
-def _proposals(image: Image, ground: Image, contrast: Image, pixel: float) -> Iterator[Image]:
-    level = _otsu(contrast)
-    yield _bridged(_above(contrast, max(level, MIN_CONTRAST)))
-    if _is_clean(contrast):
-        # On a clean ground all that shows belongs to an object, down to its faintest spine.
-        for share in (0.5, 0.2):
-            mask = _above(contrast, max(level * share, MIN_CONTRAST))
-            yield _bridged(mask)
-            yield _closed(mask, 2 * pixel)
-        yield _closed(edge_image(image), 3 * pixel)
-        return
-    # On a mottled one, whiskers are noise, and a bright halo is left out by looking at one side of the ground.
+def _coarse_range(image: Image) -> int:
+    cells = cv2.resize(image, (32, 32), interpolation=cv2.INTER_AREA)
+    return int(np.ptp(cells, axis=(0, 1)).max())
+
+
+def _faint_masks(image: Image, contrast: Image, pixel: float) -> Iterator[Image]:
+    """On a clean ground all that shows belongs to an object, down to its faintest spine."""
+    for share in (0.5, 0.2):
+        mask = _above(contrast, max(_otsu(contrast) * share, MIN_CONTRAST))
+        yield bridged(mask)
+        yield closing(mask, 2 * pixel)
+    yield closing(edge_image(image), 3 * pixel)
+
+
+def _tidy_masks(image: Image, ground: Image, pixel: float) -> Iterator[Image]:
+    """On a mottled ground whiskers are noise. Taking darker and lighter apart leaves a halo out."""
     grain = max(image.shape[:2]) * GRAIN
     masks = [edge_image(image)]
     for side in (cv2.subtract(ground, image), cv2.subtract(image, ground)):
         one_sided = cv2.GaussianBlur(_strongest_channel(side), (0, 0), pixel)
         masks += [_above(one_sided, max(_otsu(one_sided) * share, MIN_CONTRAST)) for share in (1, 0.5)]
     for mask in masks:
-        yield _opened(_closed(mask, 2 * grain), grain)
+        yield opening(closing(mask, 2 * grain), grain)
 
 
 def _objects(mask: Image, pixel: float) -> list[Image]:
-    """The contours of the mask's regions, the largest first, without specks and bare lines."""
-    sized = [(cv2.contourArea(contour), contour) for contour in _contours(mask) if len(contour) > 8 * pixel]
-    sized = [(area, contour) for area, contour in sized if area > min(len(contour) / 2, 200 * pixel) * pixel]
+    """The mask's contours, the largest first, without specks, bare lines and the whole picture."""
+    sized = [
+        (area, contour)
+        for contour in outer_contours(_above(mask, 127))
+        if len(contour) > 8 * pixel
+        and (area := cv2.contourArea(contour)) > min(len(contour) / 2, 200 * pixel) * pixel
+        and _off_rim(contour, mask.shape).mean() > 1 - MAX_ON_RIM
+    ]
     sized.sort(key=lambda entry: -entry[0])
     return [contour for area, contour in sized[:MAX_OBJECTS] if area >= MIN_RELATIVE_AREA * sized[0][0]]
 
 
-def _best_objects(image: Image, pixel: float, two_tones: bool) -> list[Image]:
-    """The contours of the best proposal. `pixel` is the width of an original pixel in this image."""
+def _best_mask(image: Image, pixel: float, two_tones: bool) -> Image:
+    """The proposal that shows the objects best. `pixel` is the width of an original pixel in this image."""
     ground = _ground(image)
     contrast = _strongest_channel(cv2.absdiff(image, ground))
-    if contrast.max() <= MIN_CONTRAST:
-        return []
-    if two_tones:
-        return _objects(_bridged(_above(contrast, contrast.max() / 2)), pixel)
-    dx, dy = cv2.spatialGradient(cv2.GaussianBlur(_grey(image), (0, 0), pixel))
-    colour_dx, colour_dy = cv2.spatialGradient(cv2.GaussianBlur(contrast, (0, 0), pixel))
-    slope = np.maximum(_magnitude(dx, dy), _magnitude(colour_dx, colour_dy))
-    proposals = filter(None, (_objects(mask, pixel) for mask in _proposals(image, ground, contrast, pixel)))
-    return max(proposals, key=lambda contours: _merit(contours[0], slope), default=[])
+    peak, clean = float(contrast.max()), _is_clean(contrast)
+    # Noise averages out over a coarse grid; an object does not.
+    if peak <= MIN_CONTRAST or (not clean and _coarse_range(image) <= MIN_CONTRAST):
+        return np.zeros_like(contrast)
+    if two_tones or (clean and _is_flat(contrast, peak, pixel)):
+        # The greys along a silhouette's edge are kept: they place it to a fraction of a pixel.
+        return np.maximum(cv2.convertScaleAbs(contrast, alpha=255 / peak), _gaps(_above(contrast, peak / 2)))
+
+    slope = np.maximum(_slope(_grey(image), pixel), _slope(contrast, pixel))
+    proposals = _faint_masks(image, contrast, pixel) if clean else _tidy_masks(image, ground, pixel)
+    plain = bridged(_above(contrast, max(_otsu(contrast), MIN_CONTRAST)))
+    return max([plain, *proposals], key=lambda mask: _merit(mask, slope, pixel))
 
 
-def _magnitude(dx: Image, dy: Image) -> Image:
+def _gaps(ink: Image) -> Image:
+    return cv2.subtract(bridged(ink), ink)
+
+
+def _is_flat(contrast: Image, peak: float, pixel: float) -> bool:
+    """Whether all that shows is the strongest tone and its edge, as in a silhouette or a drawing."""
+    shown = _above(contrast, max(peak / 10, MIN_CONTRAST))
+    solid = cv2.dilate(_above(contrast, peak * 0.7), np.ones((2 * round(1.5 * pixel) + 1,) * 2, np.uint8))
+    return cv2.countNonZero(cv2.subtract(shown, solid)) <= 0.002 * cv2.countNonZero(shown)
+
+
+def _slope(image: Image, pixel: float) -> Image:
+    dx, dy = cv2.spatialGradient(cv2.GaussianBlur(image, (0, 0), pixel))
     return cv2.magnitude(dx.astype(np.float32), dy.astype(np.float32))
 
 
-def _merit(contour: Image, slope: Image) -> float:
-    """A good main object holds most of the picture's edges, is bounded by strong ones and keeps off the rim."""
+def _off_rim(contour: Image, shape: tuple[int, ...]) -> Image:
     x, y = contour[:, 0].T
-    off_rim = (x > 0) & (y > 0) & (x < slope.shape[1] - 1) & (y < slope.shape[0] - 1)
-    region = cv2.dilate(_filled([contour], slope.shape), np.ones((5, 5), np.uint8))
+    return np.asarray((x > 1) & (y > 1) & (x < shape[1] - 2) & (y < shape[0] - 2))
+
+
+def _merit(mask: Image, slope: Image, pixel: float) -> float:
+    """A good main object holds most of the edges, is bounded by strong ones and keeps off the rim."""
+    objects = _objects(mask, pixel)
+    if not objects:
+        return 0
+    x, y = objects[0][:, 0].T
+    off_rim = _off_rim(objects[0], slope.shape)
+    region = cv2.dilate(filled(objects[:1], slope.shape), np.ones((5, 5), np.uint8))
     held = cv2.mean(slope, region)[0] * cv2.countNonZero(region)
     return float(held * np.sqrt((slope[y, x] * off_rim).mean()) * off_rim.mean())
-
-
-def _trace(contour: Image) -> Outline:
-    """A smooth outline along the outer edge of the contour's pixels, not through their centres."""
-    left, top, width, height = cv2.boundingRect(contour)
-    corner = np.array([left - 1, top - 1], dtype=np.int32)
-    fine = cv2.resize(_filled([contour - corner], (height + 2, width + 2)), None, fx=3, fy=3)
-    # Below half, to make up for the tracing, which follows the centres of the finer pixels.
-    points = max(_contours((fine > 90).view(np.uint8)), key=len)[:, 0].astype(np.float64)
-    smooth = cv2.GaussianBlur(np.pad(points, ((9, 9), (0, 0)), mode="wrap"), (1, 19), 0, sigmaY=3)[9:-9]
-    outline = clockwise((smooth - 1) / 3 + corner)
-    return resample(outline, int(np.clip(perimeter(outline), 64, MAX_POINTS)))
