@@ -6,6 +6,7 @@ from fastapi import UploadFile
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 from pydantic_core import from_json
 
+from app.api.multipart import Multipart
 from app.services.analysis import HintJson
 from app.services.calibrations import Scale, UmPerPx, given_scale
 from app.services.collections import DEFAULT
@@ -66,11 +67,8 @@ class RequiredHint(HintFields):
 
 def _numbers(sent: Any) -> Any:
     """A form holds text: JSON, whose outer brackets may be left out."""
-    text = ",".join(sent) if isinstance(sent, list) and all(isinstance(s, str) for s in sent) else sent
-    if not isinstance(text, str):
-        return text
     try:
-        parsed = from_json(f"[{text}]")
+        parsed = from_json(f"[{sent}]")
     except ValueError:
         raise ValueError("should be numbers with commas between them, or a JSON list") from None
     return parsed[0] if len(parsed) == 1 else parsed
@@ -81,19 +79,15 @@ _TEXT_SCHEMA = WithJsonSchema({"type": "string"})
 
 
 class ImageFields(ScaleFields, HintFields):
-    file: UploadFile = Field(description="The image. Its content decides its format.")
+    file: Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})] = Field(
+        description="The image. Its content decides its format."
+    )
     collection: Name = Field(default=DEFAULT, description="Its subject decides how the image is read.")
     point: Annotated[Point | None, _AS_TEXT, _TEXT_SCHEMA] = Field(None, description="`x,y` on the specimen.")
     box: Annotated[Box | None, _AS_TEXT, _TEXT_SCHEMA] = Field(None, description="`left,top,right,bottom`.")
     polygon: Annotated[list[Point] | None, _AS_TEXT, _TEXT_SCHEMA] = Field(
         None, description="`[[x,y],…]`: the outline itself."
     )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_blanks(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        """Browsers send the fields that were left empty, too."""
-        return {name: value for name, value in fields.items() if value not in ("", [""])}
 
 
 class UploadForm(ImageFields):
@@ -102,3 +96,7 @@ class UploadForm(ImageFields):
 
 class SearchForm(SearchOptions, ImageFields):
     pass
+
+
+UPLOAD = Multipart(UploadForm)
+SEARCH = Multipart(SearchForm)

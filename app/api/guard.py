@@ -14,6 +14,7 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.types import Message
 
+from app.api import multipart
 from app.api.problems import PROBLEM_RESPONSES
 from app.errors import TooLarge
 from app.services.keys import Caller, Role, authorise
@@ -30,16 +31,15 @@ def guarded_router(role: Role, tag: str) -> APIRouter:
     class GuardedRoute(APIRoute):
         def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
             handle = super().get_route_handler()
+            body = (self.openapi_extra or {}).get("requestBody", {})
+            takes_files = multipart.MEDIA_TYPE in body.get("content", ())
 
             async def guard(request: Request) -> Response:
                 store = await _store(request)
                 sent = await _bearer(request)
                 secret = sent.credentials if sent else None
                 request.state.caller = await run_in_threadpool(authorise, store, secret, role)
-                is_upload = request.headers.get("content-type", "").startswith("multipart/form-data")
-                takes_files = getattr(self.body_field and self.body_field.field_info, "media_type", "")
-                large = is_upload and takes_files == "multipart/form-data"
-                limit = store.settings.max_upload_bytes if large else MAX_JSON_BYTES
+                limit = store.settings.max_upload_bytes if takes_files else MAX_JSON_BYTES
                 return await handle(_limited(request, limit))
 
             return guard

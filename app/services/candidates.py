@@ -29,8 +29,8 @@ class RangeCheck:
     """The query's `value` against the taxon's stated range, or else that of its specimens in the library."""
 
     value: float | None
-    low: float
-    high: float
+    low: float | None
+    high: float | None
     within: bool | None
     source: Literal["taxon", "library"]
 
@@ -97,7 +97,7 @@ def find_candidates(
 def _check(value: float | None, taxon: Row[Any], measure: Measure, observed: Floats) -> RangeCheck | None:
     stated = taxon.ranges.get(measure)
     low, high = stated or (float(np.fmin.reduce(observed)), float(np.fmax.reduce(observed)))
-    if np.isnan(low):
+    if not stated and np.isnan(low):
         return None
-    within = None if value is None else bool(low <= value <= high)
+    within = None if value is None else (low is None or low <= value) and (high is None or value <= high)
     return RangeCheck(value, low, high, within, "taxon" if stated else "library")

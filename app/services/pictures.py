@@ -41,7 +41,7 @@ def draw_image(store: Store, image_id: int, view: ImageView, side: int | None) -
 def draw_specimen(store: Store, specimen_id: int, view: SpecimenView, side: int | None) -> Drawn:
     specimen = get_specimen(store, specimen_id)
     original = get_original(store, specimen.image_id)
-    pixels, outline = original.pixels(), np.array(specimen.outline)
+    pixels, outline = original.pixels(), specimen.outline
     if view == "straightened":
         level, step = straightened(pixels, outline, side or DEFAULT_SIDES[view])
         um_per_px = original.image.um_per_px

@@ -15,16 +15,20 @@ from app.storage.database import Write
 from app.storage.tables import IN_LIBRARY, specimens, taxa, taxon_names
 
 Measure = Literal["length_um", "width_um", "striae_per_10um"]
+Limits = tuple[float | None, float | None]  # the literature often gives one only: "up to 40 µm"
 
 
-def _ascending(limits: tuple[float, float]) -> tuple[float, float]:
-    if limits[0] > limits[1]:
+def _ascending(limits: Limits) -> Limits:
+    low, high = limits
+    if low is None and high is None:
+        raise ValueError("a range needs at least one limit")
+    if low is not None and high is not None and low > high:
         raise ValueError("a range gives its lower limit first")
     return limits
 
 
 Limit = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-Range = Annotated[tuple[Limit, Limit], AfterValidator(_ascending)]
+Range = Annotated[tuple[Limit | None, Limit | None], AfterValidator(_ascending)]
 
 
 class TaxonEdit(BaseModel):
@@ -59,7 +63,7 @@ class Taxon:
     code: str | None
     synonyms: list[str]
     description: str | None
-    ranges: dict[Measure, tuple[float, float]]
+    ranges: dict[Measure, Limits]
     specimens: int
 
 

@@ -4,23 +4,30 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+import numpy as np
+from pydantic import PlainSerializer, PlainValidator
 from sqlalchemy import Connection, Row, select
 
 from app.errors import NotFound
+from app.science.arrays import Floats
 from app.science.measurements import Measurements
 from app.storage.tables import collections, images, specimen_details, specimens, taxa
 
 Doubt = Literal["cf", "genus_only", "girdle_view", "fragment"]
+Table = Annotated[
+    Floats, PlainValidator(np.asarray), PlainSerializer(lambda array: array.tolist(), list[list[float]])
+]
+"""A two-dimensional array, which the API shows as a list of rows."""
 
 
 @dataclass(frozen=True)
 class Described:
     """An object in an image. `quality` is 0 to 1, or null where no network judged the outline."""
 
-    outline: list[list[float]]
-    efd: list[list[float]]
+    outline: Table
+    efd: Table
     features: dict[str, float | None]
     measurements: Measurements
     quality: float | None
@@ -141,8 +148,8 @@ def show_specimen(row: Row[Any]) -> Specimen:
 def described_fields(columns: Any) -> dict[str, Any]:
     """The fields of `Described`, from a specimen's columns, stored or not."""
     return {
-        "outline": columns["outline"].tolist(),
-        "efd": columns["efd"].tolist(),
+        "outline": columns["outline"],
+        "efd": columns["efd"],
         "features": columns["features"],
         "measurements": Measurements(**columns["measurements"]),
         "quality": columns["quality"],

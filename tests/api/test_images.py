@@ -70,6 +70,7 @@ def test_bad_uploads_are_refused_with_the_cause_and_store_nothing(client):
         *((blob(), {"um_per_px": bad}, 422, "um_per_px") for bad in ("0", "-1", "nan", "inf", "much")),
         (blob(), {"um_per_pixel": 1}, 422, "um_per_pixel"),
         (blob(), {"taxon": " \u00a0"}, 422, "blank"),
+        (blob(), {"taxon": ["Egg", "Plum"]}, 422, "once"),
         (blob(), {"collection": "nowhere"}, 422, "nowhere"),
         (blob(), {"calibration": "oil"}, 422, "oil"),
         (blob(), {"point": "1,2,3"}, 422, "point"),

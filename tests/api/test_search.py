@@ -41,6 +41,8 @@ def test_an_unseen_valve_is_identified_and_nothing_is_stored(client):
     assert result["genera"][0]["genus"] == "Synthetica"
     assert result["tree"]["rule"][0].startswith("IF ")
     assert result["tree"]["rule"][-1] == f"THEN {result['tree']['taxon']}"
+    schemas = client.read("/openapi.json")["components"]["schemas"]
+    assert result.keys() == schemas["Result"]["properties"].keys()
     assert "id" not in result
     assert len(client.read("/v1/images")["items"]) == 6
 
@@ -119,7 +121,7 @@ def test_filters(client, library):
 
 def test_a_candidate_shows_what_is_needed_to_judge_it(client, library):
     egg = library["Egg a"]
-    edit = {"description": "Smooth <b>and</b> oval.", "ranges": {"length_um": [40, 60]}}
+    edit = {"description": "Smooth <b>and</b> oval.", "ranges": {"length_um": [None, 60]}}
     expect(client.patch(f"/v1/taxa/{egg['taxon_id']}", json=edit))
 
     result = client.find(blob(200, 64), collection="shapes", um_per_px=0.5)
@@ -128,7 +130,7 @@ def test_a_candidate_shows_what_is_needed_to_judge_it(client, library):
     assert candidate["references"] == [{"specimen_id": egg["id"], "image_id": egg["image_id"]}]
     length, width = measured["length_um"], measured["width_um"]
     assert candidate["ranges"] == {
-        "length_um": {"value": length, "low": 40, "high": 60, "within": False, "source": "taxon"},
+        "length_um": {"value": length, "low": None, "high": 60, "within": False, "source": "taxon"},
         "width_um": {"value": width, "low": width, "high": width, "within": True, "source": "library"},
         "striae_per_10um": None,
     }

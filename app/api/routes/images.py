@@ -3,9 +3,9 @@
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import File, Query, Response
+from fastapi import Query, Request, Response
 
-from app.api.forms import Body, RequiredHint, ScaleFields, UploadForm
+from app.api.forms import UPLOAD, Body, RequiredHint, ScaleFields
 from app.api.gate import TheGate
 from app.api.guard import TheCaller, TheStore, guarded_router
 from app.api.pictures import PICTURE_ROUTE, Side, picture_response
@@ -30,10 +30,13 @@ class Mark(RequiredHint):
 
 
 @writes.post(
-    "/images", status_code=201, responses={200: {"model": Image, "description": "It was there already."}}
+    "/images",
+    status_code=201,
+    responses={200: {"model": Image, "description": "It was there already."}},
+    openapi_extra=UPLOAD.openapi,
 )
 async def upload_image(
-    form: Annotated[UploadForm, File()], response: Response, store: TheStore, caller: TheCaller, gate: TheGate
+    request: Request, response: Response, store: TheStore, caller: TheCaller, gate: TheGate
 ) -> Image:
     """Store an image and the specimens found in it. With a `taxon`, its main subject joins the library.
 
@@ -52,7 +55,8 @@ async def upload_image(
         )
         return uploads.add_image(store, upload)
 
-    image, is_new = await gate.run(add)
+    async with UPLOAD.read(request) as form:
+        image, is_new = await gate.run(add)
     response.status_code = 201 if is_new else 200
     response.headers["Location"] = f"/v1/images/{image.id}"
     return image

@@ -2,10 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import File, Query
+import numpy as np
+import orjson
+from fastapi import Query, Request, Response
 from pydantic import ConfigDict, Field
 
-from app.api.forms import Body, SearchForm
+from app.api.forms import SEARCH, Body
 from app.api.gate import TheGate
 from app.api.guard import TheStore, guarded_router
 from app.science.elliptic import HARMONICS
@@ -30,16 +32,18 @@ class Contour(Body):
     harmonics: Harmonics = Field(default=HARMONICS, description="For the reconstruction.")
 
 
-@reads.post("/search")
-async def search_by_image(
-    form: Annotated[SearchForm, File()], store: TheStore, gate: TheGate
-) -> SearchAnswer:
+@reads.post("/search", response_model=SearchAnswer, openapi_extra=SEARCH.openapi)
+async def search_by_image(request: Request, store: TheStore, gate: TheGate) -> Response:
     """Find the specimens in an image, the main subject first, and identify each against the library."""
-    return await gate.run(
-        lambda: search.search_image(
-            store, form.file.file.read(), form.collection, form.scale(store), form.hint, form
-        )
-    )
+
+    def answer() -> bytes:
+        data = form.file.file.read()
+        found = search.search_image(store, data, form.collection, form.scale(store), form.hint, form)
+        # Outlines go out straight from their arrays; `default` takes those that are not contiguous.
+        return orjson.dumps(found, default=np.ndarray.tolist, option=orjson.OPT_SERIALIZE_NUMPY)
+
+    async with SEARCH.read(request) as form:
+        return Response(await gate.run(answer), media_type="application/json")
 
 
 @reads.get("/specimens/{specimen_id}/similar")

@@ -1,0 +1,63 @@
+"""Reading a multipart form into a model.
+
+FastAPI can do this itself, but inspects every field's annotation anew on each request, which costs more
+than ranking a library of thousands.
+"""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, Generic, TypeVar
+
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
+
+from app.errors import InvalidInput
+
+MEDIA_TYPE = "multipart/form-data"
+MAX_FIELD_BYTES = 8 * 2**20  # room for the longest polygon
+MAX_FIELDS = 1000
+
+Form = TypeVar("Form", bound=BaseModel)
+
+
+class Multipart(Generic[Form]):
+    """`openapi` describes the form, for a route's `openapi_extra`."""
+
+    def __init__(self, model: type[Form]) -> None:
+        self._model = model
+        schema = model.model_json_schema()
+        fields = schema["properties"] = {name: _plain(field) for name, field in schema["properties"].items()}
+        self._repeatable = {name for name, field in fields.items() if field["type"] == "array"}
+        self.openapi = {"requestBody": {"required": True, "content": {MEDIA_TYPE: {"schema": schema}}}}
+
+    @asynccontextmanager
+    async def read(self, request: Request) -> AsyncIterator[Form]:
+        """The form, whose file stays open within the block."""
+        async with request.form(max_files=2, max_fields=MAX_FIELDS, max_part_size=MAX_FIELD_BYTES) as sent:
+            fields: dict[str, Any] = {}
+            for name, value in sent.multi_items():
+                if value == "":  # browsers send the fields that were left empty, too
+                    continue
+                if name in self._repeatable:
+                    fields.setdefault(name, []).append(value)
+                elif fields.setdefault(name, value) is not value:
+                    raise InvalidInput(f"{name}: give it once only.")
+            try:
+                form = self._model.model_validate(fields)
+            except ValidationError as error:
+                faults = [{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]
+                raise RequestValidationError(faults) from None
+            yield form
+
+
+def _plain(field: dict[str, Any]) -> dict[str, Any]:
+    """A form has no null. The empty example stops /docs from making up a value for an optional field."""
+    if field.get("default", ...) is not None:
+        return field
+    kind = field.get("anyOf", [{}])[0]
+    return (
+        {name: value for name, value in field.items() if name not in ("anyOf", "default")}
+        | kind
+        | {"example": ""}
+    )
