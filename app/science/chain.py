@@ -48,4 +48,4 @@ def chain_from_outline(outline: Outline) -> str:
     each = np.arange(reached[-1] + 1)
     path = np.floor([np.interp(each, reached, axis) + 0.5 for axis in closed(corners).T]).astype(np.intp)
     dx, dy = np.diff(path)
-    return _DIGITS[dx, dy].tobytes().decode()
+    return bytes(_DIGITS[dx, dy]).decode()

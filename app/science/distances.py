@@ -28,14 +28,14 @@ def efd_distances(query: Floats, signatures: Floats, harmonics: int = HARMONICS)
 
 def efd_similarity(distances: Floats) -> Floats:
     """0 to 100 from the pair's distance alone."""
-    return 100 * np.exp2(-distances / HALF_SIMILAR_EFD)
+    return np.asarray(100 * np.exp2(-distances / HALF_SIMILAR_EFD))
 
 
 def relative_similarity(distances: Floats, nearest: float, farthest: float) -> Floats:
     """Equation 3: 100 for the nearest of all searched and 0 for the farthest; 100 if they are equal."""
     if farthest <= nearest:
         return np.full(len(distances), 100.0)
-    return np.clip(100 * (1 - (distances - nearest) / (farthest - nearest)), 0, 100)
+    return np.asarray(np.clip(100 * (1 - (distances - nearest) / (farthest - nearest)), 0, 100))
 
 
 def smallest(values: Floats, count: int) -> Integers:

@@ -25,7 +25,7 @@ def _band_cells() -> NDArray[np.int32]:
     diagonal = np.arange(2 * POINTS + 1)[:, None, None]
     offset = 2 * np.arange(BAND + 1)[:, None] - BAND + diagonal % 2
     rows, columns = (diagonal + offset) // 2 + _INDEX, (diagonal - offset) // 2
-    return (rows % POINTS * POINTS + columns % POINTS).astype(np.int32)
+    return np.asarray(rows % POINTS * POINTS + columns % POINTS, dtype=np.int32)
 
 
 _BAND_CELLS = _band_cells()
@@ -55,7 +55,7 @@ def elastic_distances(query: Contours, contours: Contours) -> Singles:
 
     costs = squares.take(_BAND_CELLS.take(shift.ravel(), axis=2) + tables.ravel().astype(np.int32))
     np.sqrt(np.abs(costs, out=costs), out=costs)
-    return _cheapest_paths(costs).reshape(-1, ALIGNMENTS).min(axis=1) / (2 * POINTS)  # type: ignore[no-any-return]
+    return np.asarray(_cheapest_paths(costs).reshape(-1, ALIGNMENTS).min(axis=1) / (2 * POINTS))
 
 
 def _point_squares(query: Contours, contours: Contours) -> Singles:
@@ -69,7 +69,7 @@ def _point_squares(query: Contours, contours: Contours) -> Singles:
     left = np.dstack([first, np.einsum("npk,npk->np", first, first), ones])
     right = np.dstack([-2 * second, ones, np.einsum("npk,npk->np", second, second)])
     squares = np.hstack([left, left[:, -_INDEX]]) @ right.transpose(0, 2, 1)
-    return squares.reshape(len(contours), 2, POINTS * POINTS)
+    return np.asarray(squares.reshape(len(contours), 2, POINTS * POINTS))
 
 
 def _cheapest_paths(costs: Singles) -> Singles:
@@ -86,4 +86,4 @@ def _cheapest_paths(costs: Singles) -> Singles:
         else:
             np.minimum(last[1:], last[:-1], out=aside[1:])
         before, last = last, np.minimum(before + costs[diagonal], aside + WARP_COST) + costs[diagonal]
-    return last.min(axis=0)  # type: ignore[no-any-return]
+    return np.asarray(last.min(axis=0))

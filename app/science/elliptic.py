@@ -84,14 +84,14 @@ def efd(outline: Outline, harmonics: int = HARMONICS) -> Floats:
 
 def contour_centre(outline: Outline) -> Floats:
     """The constant term of the series: the mean position along the outline."""
-    return np.average(outline + steps(outline) / 2, axis=0, weights=step_lengths(outline))  # type: ignore[no-any-return]
+    return np.asarray(np.average(outline + steps(outline) / 2, axis=0, weights=step_lengths(outline)))
 
 
 def reconstruct(coefficients: Floats, harmonics: int = HARMONICS, points: int = 256) -> Outline:
     """The curve of the first harmonics, round (0, 0). Add `contour_centre` to lay a raw one on its image."""
     used = coefficients[:harmonics]
     phases = np.outer(np.arange(points) * (2 * np.pi / points), np.arange(1, len(used) + 1))
-    return np.cos(phases) @ used[:, [0, 2]] + np.sin(phases) @ used[:, [1, 3]]  # type: ignore[no-any-return]
+    return np.asarray(np.cos(phases) @ used[:, [0, 2]] + np.sin(phases) @ used[:, [1, 3]])
 
 
 def descriptor_table(coefficients: Floats) -> Floats:

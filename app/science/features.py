@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.science.arrays import Outline
-from app.science.form import valve_form
+from app.science.arrays import Floats, Outline
+from app.science.form import margins, valve_form
 from app.science.fourier import ORDERS, fourier_descriptors
 from app.science.frames import Pyramid
 from app.science.geometry import Pose, find_pose, paper_geometry
 from app.science.moments import hu_moments
+from app.science.ornament import ornament_layout
 from app.science.patch import Patch, cut_patch
 from app.science.symmetry import grey_axes, grey_axis_candidates, outline_symmetry
 from app.science.texture import direction_histogram, texture_moments
@@ -26,8 +27,8 @@ class Feature:
 
 
 PAPER_GROUPS = ("symmetry", "moments", "fourier", "geometry", "texture")
-READABLE_GROUPS = ("symmetry", "geometry", "form", "striae")
-GROUPS = (*PAPER_GROUPS, "form", "striae")
+READABLE_GROUPS = ("symmetry", "geometry", "form", "striae", "ornament")
+GROUPS = (*PAPER_GROUPS, "form", "striae", "ornament")
 
 _HU = tuple(Feature(f"hu_{number}", "moments", f"Hu moment {number}") for number in range(1, 8))
 _FOURIER = tuple(
@@ -69,10 +70,16 @@ FEATURES = (
     Feature("rectangularity", "form", "mean width over greatest width"),
     Feature("solidity", "form", "solidity"),
     Feature("circularity", "form", "circularity"),
+    Feature("transverse_ornament", "ornament", "share of the ornament that runs across the valve"),
+    Feature("stria_radiation", "ornament", "radiation of the striae", "°"),
+    Feature("axial_ornament", "ornament", "relative striation of the axial area"),
+    Feature("axial_line", "ornament", "relative strength of the raphe or sternum"),
+    Feature("central_ornament", "ornament", "relative striation beside the centre"),
     *_HU,
     *_FOURIER,
     *_TEXTURE,
 )
+READABLE_FEATURES = tuple(feature for feature in FEATURES if feature.group in READABLE_GROUPS)
 FEATURES_BY_NAME = {feature.name: feature for feature in FEATURES}
 
 
@@ -83,16 +90,17 @@ def compute_features(
     pose = find_pose(outline)
     patch = cut_patch(grey, pose)
     symmetry = outline_symmetry(pose)
-    form = valve_form(pose)
+    sides = margins(*pose.outline.T)
+    form = valve_form(pose, *sides)
     values = {
         "symmetry_class": symmetry.symmetry_class,
         "rotational_symmetry": symmetry.rotational_degree,
-        **_striae(stria_period_px, np.ptp(pose.outline[:, 0]) / form["slenderness"], um_per_px),
+        **_striae(stria_period_px, float(np.ptp(pose.outline[:, 0])) / form["slenderness"], um_per_px),
         **_sizes(pose, um_per_px),
         **form,
         **_named(_HU, hu_moments(patch).tolist()),
         **_named(_FOURIER, fourier_descriptors(pose).tolist()),
-        **_ornament(patch),
+        **_grey_features(patch, sides),
     }
     return {feature.name: values.get(feature.name) for feature in FEATURES}
 
@@ -114,12 +122,16 @@ def _striae(period: float | None, breadth: float, um_per_px: float | None) -> di
     if period is None:
         return {}
     density = None if um_per_px is None else 10 / (period * um_per_px)
-    return {"striae_per_10um": density, "striae_per_width": float(breadth / period)}
+    return {"striae_per_10um": density, "striae_per_width": breadth / period}
 
 
-def _ornament(patch: Patch) -> dict[str, float]:
+def _grey_features(patch: Patch, sides: tuple[Floats, Floats]) -> dict[str, float]:
     histogram = direction_histogram(patch)
     if histogram is None:
         return {}
     axes = grey_axes(grey_axis_candidates(patch, histogram))
-    return {"internal_symmetry_axes": len(axes), **_named(_TEXTURE, list(texture_moments(histogram)))}
+    return {
+        "internal_symmetry_axes": len(axes),
+        **_named(_TEXTURE, list(texture_moments(histogram))),
+        **ornament_layout(patch, *sides),
+    }

@@ -32,8 +32,8 @@ def _dip(widths: Floats) -> float:
     return float((brim - widths).max())
 
 
-def valve_form(pose: Pose) -> dict[str, float]:
-    low, high = margins(*pose.outline.T)
+def valve_form(pose: Pose, low: Floats, high: Floats) -> dict[str, float]:
+    """The form features, from the posed outline and its `margins`."""
     midline = _FIT @ ((low + high) / 2)
     # A slice meets a curved valve aslant, and so overstates its width.
     across = (high - low) / np.hypot(1, _SLOPES @ midline * STATIONS)

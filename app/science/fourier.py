@@ -14,4 +14,4 @@ def fourier_descriptors(pose: Pose) -> Floats:
     """Magnitudes of the harmonics in ORDERS over the first's: free of start, pose, size and mirroring."""
     x, y = resample(pose.outline, POINTS, start=int(np.hypot(*pose.outline.T).argmax())).T
     magnitudes = np.abs(np.fft.fft(x + 1j * y))
-    return magnitudes[list(ORDERS)] / magnitudes[1]  # type: ignore[no-any-return]
+    return np.asarray(magnitudes[list(ORDERS)] / magnitudes[1])

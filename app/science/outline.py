@@ -26,7 +26,7 @@ def validate_outline(points: ArrayLike) -> Outline:
     An outline may touch itself, as one traced along a thin spine does, but not cross itself.
     """
     try:
-        outline = np.asarray(points, dtype=np.float64)
+        outline: Outline = np.asarray(points, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InvalidOutline("An outline is a list of [x, y] pairs of numbers.") from error
     if outline.size and (outline.ndim != 2 or outline.shape[1] != 2):
@@ -82,7 +82,7 @@ def steps(outline: Outline) -> Floats:
 
 
 def step_lengths(outline: Outline) -> Floats:
-    return np.hypot(*steps(outline).T)  # type: ignore[no-any-return]
+    return np.asarray(np.hypot(*steps(outline).T))
 
 
 def extent(outline: Outline) -> float:
@@ -114,7 +114,7 @@ def resample(outline: Outline, count: int, start: int = 0) -> Outline:
     ring = np.concatenate([outline[start:], outline[: start + 1]])
     along = np.concatenate([[0], np.cumsum(np.hypot(*(ring[1:] - ring[:-1]).T))])
     wanted = np.arange(count) * (along[-1] / count)
-    return np.interp(wanted, along, ring[:, 0] + 1j * ring[:, 1]).view(np.float64).reshape(-1, 2)
+    return np.asarray(np.interp(wanted, along, ring[:, 0] + 1j * ring[:, 1])).view(np.float64).reshape(-1, 2)
 
 
 def turning(angles: Floats) -> Floats:

@@ -24,6 +24,8 @@ class Patch:
     region: Mask
     """The inside and the margin's own edge."""
     centre: Floats
+    length: float
+    """The centroid and the specimen's length, in the patch's pixels."""
     gradient: tuple[Floats, Floats]
 
 
@@ -43,4 +45,4 @@ def cut_patch(picture: Pyramid | None, pose: Pose) -> Patch:
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 1.0)
     dx, dy = (np.asarray(cv2.Scharr(smooth, cv2.CV_32F, *order), np.float32) for order in ((1, 0), (0, 1)))
     region = cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7)))
-    return Patch(grey, mask > 0, region > 0, centre, (dx, dy))
+    return Patch(grey, mask > 0, region > 0, centre, float(span[0] * zoom), (dx, dy))

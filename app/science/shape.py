@@ -81,7 +81,7 @@ def _ring_spectra(contour: NDArray[np.complex128]) -> Floats:
     filled = np.clip((radii[:, None] - RING_EDGES[:-1]) / np.diff(RING_EDGES), 0, 1)
     waves = np.vander(np.exp(1j * angles), KEY_HARMONICS, increasing=True)
     shares = np.abs(waves.T @ (filled * (turns + np.roll(turns, 1))[:, None])) / (4 * np.pi)
-    return shares * np.sqrt(RING_EDGES[1:])  # type: ignore[no-any-return]
+    return np.asarray(shares * np.sqrt(RING_EDGES[1:]))
 
 
 def _contours(vectors: Floats) -> Contours:
@@ -108,7 +108,7 @@ def shape_distances(query: Floats, vectors: Floats) -> Floats:
 
 def shape_similarity(distances: Floats) -> Floats:
     """0 to 100 from the pair's distance alone."""
-    return 100 * np.exp2(-distances / HALF_SIMILAR_SHAPE)
+    return np.asarray(100 * np.exp2(-distances / HALF_SIMILAR_SHAPE))
 
 
 def rank_shapes(

@@ -18,11 +18,12 @@ RAYS = 360
 MAX_SYMMETRY_CLASS = 4
 MAX_ROTATIONAL_DEGREE = 8
 MIN_AXIS_SEPARATION = 15
+MAX_ELONGATION = 0.1
+_SECOND_HARMONIC = np.exp(np.arange(RAYS) * (4j * np.pi / RAYS)) / RAYS
 
 # docs/methods.md says how these thresholds were chosen.
-MAX_REFLECTION_ASYMMETRY = 0.03
-MAX_ROTATION_ASYMMETRY = 0.03
-MIN_MATCHED_EDGES = 0.75
+MAX_ASYMMETRY = 0.06
+MIN_MATCHED_EDGES = 0.55
 
 MAX_GREY_CANDIDATES = 4
 MAX_CHECKED_EDGES = 200
@@ -56,7 +57,7 @@ def distance_list(pose: Pose) -> Floats:
     distances = np.full(RAYS, np.inf)
     np.minimum.at(distances, ray % RAYS, reach)
     distances[np.isinf(distances)] = 0
-    return distances / distances.max()  # type: ignore[no-any-return]
+    return np.asarray(distances / distances.max())
 
 
 def reflection_asymmetry(distances: Floats) -> Floats:
@@ -64,7 +65,7 @@ def reflection_asymmetry(distances: Floats) -> Floats:
     half = len(distances) // 2
     windows = sliding_window_view(np.tile(distances.astype(np.float32), 2), half)
     ahead, behind = windows[:half], windows[half + 1 : 2 * half + 1, ::-1]
-    return np.abs(ahead - behind).mean(axis=1)  # type: ignore[no-any-return]
+    return np.asarray(np.abs(ahead - behind).mean(axis=1))
 
 
 def rotation_asymmetry(distances: Floats, degree: int) -> float:
@@ -93,14 +94,16 @@ def outline_symmetry(pose: Pose) -> OutlineSymmetry:
     # Over the largest distance alone, any slender valve would differ little from its mirror image.
     distances = distances / distances.mean()
     asymmetry = reflection_asymmetry(distances)
-    passing = np.flatnonzero(asymmetry < MAX_REFLECTION_ASYMMETRY)
+    passing = np.flatnonzero(asymmetry < MAX_ASYMMETRY)
     # A round outline passes nearly everywhere. Otherwise only the bottom of each dip is an axis.
     if len(passing) < len(asymmetry) / 2:
         neighbours = np.minimum(asymmetry[passing - 1], asymmetry[(passing + 1) % len(asymmetry)])
         passing = passing[asymmetry[passing] <= neighbours]
     axes = _separate(passing[np.argsort(asymmetry[passing])], MIN_AXIS_SEPARATION, 180, MAX_ROTATIONAL_DEGREE)
-    degrees = range(MAX_ROTATIONAL_DEGREE, 1, -1)
-    degree = next((m for m in degrees if rotation_asymmetry(distances, m) < MAX_ROTATION_ASYMMETRY), 1)
+    # An elongated outline can only map onto itself by a half turn.
+    is_elongated = abs(distances @ _SECOND_HARMONIC) > MAX_ELONGATION
+    degrees = range(2 if is_elongated else MAX_ROTATIONAL_DEGREE, 1, -1)
+    degree = next((m for m in degrees if rotation_asymmetry(distances, m) < MAX_ASYMMETRY), 1)
     return OutlineSymmetry([float(axis) for axis in axes], degree, asymmetry)
 
 

@@ -39,7 +39,7 @@ def closing(mask: Image, radius: float) -> Image:
     outside = cv2.copyMakeBorder(~mask, pad, pad, pad, pad, cv2.BORDER_CONSTANT, value=255)
     grown = (cv2.distanceTransform(outside, cv2.DIST_L2, 5) <= radius).view(np.uint8)
     solid = cv2.distanceTransform(filled(outer_contours(grown), grown.shape), cv2.DIST_L2, 5) > radius
-    return solid[pad:-pad, pad:-pad].view(np.uint8) * np.uint8(255) | mask
+    return np.asarray(solid[pad:-pad, pad:-pad].view(np.uint8) * np.uint8(255) | mask)
 
 
 def opening(mask: Image, radius: float) -> Image:
