@@ -119,7 +119,8 @@ def resample(outline: Outline, count: int, start: int = 0) -> Outline:
 
 def turning(angles: Floats) -> Floats:
     """The change from each angle to the next round a closed path, between −π and π."""
-    return (steps(angles) + np.pi) % (2 * np.pi) - np.pi
+    changes = steps(angles)
+    return np.asarray(changes - 2 * np.pi * np.rint(changes / (2 * np.pi)))
 
 
 def touches_edge(outline: Outline, width: int, height: int) -> bool:

@@ -63,9 +63,10 @@ def distance_list(pose: Pose) -> Floats:
 def reflection_asymmetry(distances: Floats) -> Floats:
     """The paper's a(i) as a mean, for the line through each entry of the list's first half."""
     half = len(distances) // 2
-    windows = sliding_window_view(np.tile(distances.astype(np.float32), 2), half)
-    ahead, behind = windows[:half], windows[half + 1 : 2 * half + 1, ::-1]
-    return np.asarray(np.abs(ahead - behind).mean(axis=1))
+    twice = np.concatenate([distances, distances], dtype=np.float32)
+    ahead = sliding_window_view(twice, half)[:half]
+    behind = sliding_window_view(twice[::-1].copy(), half)[2 * half - 1 : half - 1 : -1]
+    return np.asarray(np.einsum("ij->i", np.abs(ahead - behind)) / half)
 
 
 def rotation_asymmetry(distances: Floats, degree: int) -> float:

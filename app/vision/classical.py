@@ -14,6 +14,7 @@ from app.vision.regions import Image, bridged, closing, filled, opening, outer_c
 
 MAX_WORKING_SIDE = 768
 MIN_WORKING_SIDE = 192
+MIN_WORKING_BREADTH = 48
 MAX_OBJECTS = 20
 
 # In grey levels: less than this from the ground is nothing, however clean the image.
@@ -76,7 +77,7 @@ def _otsu(image: Image) -> float:
 def _resized(pixels: Pixels) -> Image:
     side = max(pixels.shape[:2])
     zoom = np.clip(side, MIN_WORKING_SIDE, MAX_WORKING_SIDE) / side
-    size = [max(3, round(length * zoom)) for length in pixels.shape[1::-1]]
+    size = [max(round(length * zoom), min(length, MIN_WORKING_BREADTH)) for length in pixels.shape[1::-1]]
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
 
 

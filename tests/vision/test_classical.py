@@ -52,6 +52,12 @@ def test_an_ellipse_cut_by_the_edge_is_closed_along_it(shift, ground, ink):
     assert signed_area(outline) == pytest.approx(signed_area(OVAL) / (4 if shift[1] else 2), rel=0.05)
 
 
+def test_a_very_long_strip_keeps_its_object():
+    pixels = np.full((60, 40_000), 255, np.uint8)
+    pixels[10:50, 1000:39_000] = 0
+    assert signed_area(only(pixels)) == pytest.approx(40 * 38_000, rel=0.05)
+
+
 def test_a_crescent_beside_a_speck():
     moon = crescent() + np.array([150, 40])
     pixels = painted([moon, ellipse(3, 3) + np.array([150, 100])], 300, 200)
