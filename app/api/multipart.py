@@ -27,9 +27,11 @@ class Multipart(Generic[Form]):
     def __init__(self, model: type[Form]) -> None:
         self._model = model
         schema = model.model_json_schema()
-        fields = schema["properties"] = {name: _plain(field) for name, field in schema["properties"].items()}
-        self._repeatable = {name for name, field in fields.items() if field["type"] == "array"}
-        self.openapi = {"requestBody": {"required": True, "content": {MEDIA_TYPE: {"schema": schema}}}}
+        required_first = sorted(schema["properties"], key=lambda name: name not in schema["required"])
+        fields = schema["properties"] = {name: _plain(schema["properties"][name]) for name in required_first}
+        self._repeatable = [name for name, field in fields.items() if field["type"] == "array"]
+        body = {"schema": schema, "encoding": {name: {"explode": True} for name in self._repeatable}}
+        self.openapi = {"requestBody": {"required": True, "content": {MEDIA_TYPE: body}}}
 
     @asynccontextmanager
     async def read(self, request: Request) -> AsyncIterator[Form]:

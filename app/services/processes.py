@@ -7,7 +7,8 @@ import threading
 
 # Forking a process that has threads and open connections is unsafe, and Windows cannot.
 SPAWN = multiprocessing.get_context("spawn")
-NICENESS = 10
+# Half a search's claim on a core. Much lower, and a machine busy with other work would starve the helper.
+NICENESS = 3
 
 
 def become_helper() -> None:

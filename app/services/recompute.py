@@ -28,7 +28,12 @@ UNMATCHED = "unmatched"
 
 log = logging.getLogger(__name__)
 
-_OUTDATED = select(images.c.id).where(images.c.pipeline_version < PIPELINE_VERSION)
+# The order keeps the planner on the index, also when there is nothing to find.
+_OUTDATED = (
+    select(images.c.id)
+    .where(images.c.pipeline_version < PIPELINE_VERSION)
+    .order_by(images.c.pipeline_version)
+)
 
 
 @dataclass(frozen=True)
