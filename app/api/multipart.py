@@ -57,9 +57,6 @@ def _plain(field: dict[str, Any]) -> dict[str, Any]:
     """A form has no null. The empty example stops /docs from making up a value for an optional field."""
     if field.get("default", ...) is not None:
         return field
-    kind = field.get("anyOf", [{}])[0]
-    return (
-        {name: value for name, value in field.items() if name not in ("anyOf", "default")}
-        | kind
-        | {"example": ""}
-    )
+    kind: dict[str, Any] = field.get("anyOf", [{}])[0]
+    rest = {name: value for name, value in field.items() if name not in ("anyOf", "default")}
+    return rest | kind | {"example": ""}

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, insert, or_, select, update
 
+from app.science.features import FEATURES, READABLE_FEATURES
 from app.science.induction import grow_tree
 from app.science.tree import FeatureValues, predict, tree_to_json
 from app.services.store import Store
@@ -14,6 +15,8 @@ from app.vision.specimens import PIPELINE_VERSION
 
 AUTOMATIC = "automatic"
 VERSIONS_KEPT = 3
+# On valves, the features that a diatomist reads are also the more accurate ones. Other objects need them all.
+TREE_FEATURES = {"diatom": READABLE_FEATURES, "general": FEATURES}
 # Bounds the time and memory of one regrowth. A larger library gives each taxon's newest specimens.
 MAX_TRAINING_SPECIMENS = 50_000
 
@@ -59,7 +62,7 @@ def _behind() -> ColumnElement[bool]:
 
 
 _DUE = (
-    select(collections.c.id, collections.c.library_revision)
+    select(collections.c.id, collections.c.subject, collections.c.library_revision)
     .outerjoin(trees, and_(trees.c.collection_id == collections.c.id, trees.c.active))
     .where(_behind())
     .order_by(func.coalesce(trees.c.id, 0))  # the longest wait first, so a busy collection starves no other
@@ -78,7 +81,7 @@ def step(store: Store) -> None:
         if collection is None:
             return
         features, labels = training_set(connection, collection.id)
-    body = tree_to_json(grow_tree(features, labels)) if labels else None
+    body = tree_to_json(grow_tree(features, labels, TREE_FEATURES[collection.subject])) if labels else None
     with store.database.write() as write:
         if not write.connection.execute(_DUE.where(collections.c.id == collection.id)).first():
             return  # someone chose another tree, or deleted the collection

@@ -40,6 +40,7 @@ def test_an_unseen_valve_is_identified_and_nothing_is_stored(client):
     assert names(result)[0] == result["candidates"][0]["taxon"] == "Synthetica crescent"
     assert result["genera"][0]["genus"] == "Synthetica"
     assert result["tree"]["rule"][0].startswith("IF ")
+    assert not any(word in line for line in result["tree"]["rule"] for word in ("Fourier", "Hu moment"))
     assert result["tree"]["rule"][-1] == f"THEN {result['tree']['taxon']}"
     schemas = client.read("/openapi.json")["components"]["schemas"]
     assert result.keys() == schemas["Result"]["properties"].keys()
