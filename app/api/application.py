@@ -9,8 +9,22 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi_offline import FastAPIOffline
 
 from app.api.gate import Gate
+from app.api.page import add_page
 from app.api.problems import answer_errors_as_problems
-from app.api.routes import calibrations, collections, health, images, keys, search, specimens, taxa
+from app.api.routes import (
+    calibrations,
+    collections,
+    counts,
+    evaluations,
+    health,
+    images,
+    keys,
+    samples,
+    search,
+    specimens,
+    taxa,
+    trees,
+)
 from app.cores import usable_cores
 from app.services.background import Supervisor
 from app.services.search import warm_up
@@ -37,6 +51,14 @@ ROUTERS = (
     collections.writes,
     calibrations.reads,
     calibrations.writes,
+    samples.reads,
+    samples.writes,
+    counts.reads,
+    counts.writes,
+    trees.reads,
+    trees.writes,
+    evaluations.reads,
+    evaluations.writes,
     keys.admin,
 )
 
@@ -71,4 +93,5 @@ def create_app(settings: Settings | None = None, *, background: bool = True) -> 
     answer_errors_as_problems(app)
     for router in ROUTERS:
         app.include_router(router)
+    add_page(app)
     return app

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from app.cli import importing, keys, serving
+from app.cli import evaluating, importing, keys, serving
 from app.errors import FrustuleError
 
 cli = typer.Typer(
@@ -18,6 +18,7 @@ cli = typer.Typer(
 cli.command("serve")(serving.serve)
 cli.command("demo")(serving.demo)
 cli.command("import")(importing.import_images)
+cli.command("evaluate")(evaluating.evaluate)
 cli.add_typer(keys.cli, name="keys")
 
 

@@ -1,0 +1,5 @@
+"""`frustule evaluate`."""
+
+
+def evaluate() -> None:
+    """Run the papers' experiments on a library."""
