@@ -72,7 +72,7 @@ def batch(samples: Sequence[Sequence[Any]]) -> list[Tensor]:
     return [torch.from_numpy(np.array(column, np.float32)) for column in zip(*samples, strict=True)]
 
 
-def forward(model: nn.Module, pictures: Tensor, *rest: Tensor) -> list[Tensor]:
+def forward(model: Callable[..., Sequence[Tensor]], pictures: Tensor, *rest: Tensor) -> list[Tensor]:
     """Runs grey (n, rows, columns) pictures through the model in bfloat16."""
     with torch.autocast("cpu", torch.bfloat16):
         return [output.float() for output in model(pictures[..., None].permute(0, 3, 1, 2), *rest)]

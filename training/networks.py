@@ -51,10 +51,12 @@ class Trunk(nn.Module):
             module.eval()
         return self
 
+    def stem(self, x: Tensor) -> Tensor:
+        return functional.max_pool2d(self.bn1(self.conv1(x)).relu_(), 3, 2, 1)
+
     def forward(self, x: Tensor) -> list[Tensor]:
-        """Feature maps at strides 2, 4, 8 and so on."""
-        maps = [self.bn1(self.conv1(x)).relu_()]
-        x = functional.max_pool2d(maps[0], 3, 2, 1)
+        """Each stage's feature map, at strides 4, 8 and so on."""
+        x, maps = self.stem(x), []
         for stage in self.layer:
             x = stage(x)
             maps.append(x)
@@ -95,7 +97,7 @@ class Outliner(nn.Module):
         self.scores = nn.Sequential(nn.Linear(256 + 96, 96), nn.ReLU(), nn.Linear(96, 3))
 
     def forward(self, patch: Tensor) -> tuple[Tensor, Tensor]:
-        _, fourth, eighth, sixteenth = self.trunk(patch)
+        fourth, eighth, sixteenth = self.trunk(patch)
         context = self.context(self.narrow(sixteenth))
         x = self.rises[1](self.rises[0](context, eighth), fourth)
         pooled = torch.cat([functional.adaptive_avg_pool2d(m, 1) for m in (sixteenth, context)], 1).flatten(1)
@@ -115,6 +117,41 @@ class Finder(nn.Module):
         nn.init.constant_(self.centre.get_parameter("bias"), -3)
 
     def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
-        _, _, eighth, sixteenth = self.trunk(picture)
+        _, eighth, sixteenth = self.trunk(picture)
         x = self.rises[1](self.rises[0](self.context(sixteenth), sixteenth), eighth)
         return self.centre(x), self.frame(x)
+
+
+class Embedder(nn.Module):
+    """Half a valve and its elongation give pooled features, and from those a vector."""
+
+    ZONES = 3
+    KNOTS = 12
+    FEATURES = 512 * ZONES + 256 * ZONES + 128
+
+    def __init__(self, dimensions: int) -> None:
+        super().__init__()
+        self.trunk = Trunk(depth=4, frozen=0)
+        self.side = nn.Linear(self.KNOTS, 128)
+        nn.init.normal_(self.side.weight, std=0.02)
+        self.head: nn.Module = nn.Sequential(
+            nn.BatchNorm1d(self.FEATURES), nn.Linear(self.FEATURES, dimensions)
+        )
+
+    def features(self, half: Tensor, elongation: Tensor) -> Tensor:
+        knots = torch.linspace(0, 3.3, self.KNOTS)
+        side = self.side(torch.exp(-(((elongation - knots) / 0.4) ** 2)))
+        stages = self.trunk.layer
+        eighth = stages[1](stages[0](self.trunk.stem(half)))
+        sixteenth = stages[2](eighth + side[:, :, None, None])
+        zoned = [self._zones(maps) for maps in (stages[3](sixteenth), sixteenth)]
+        return torch.cat([*zoned, eighth.mean((2, 3))], dim=1)
+
+    def _zones(self, maps: Tensor) -> Tensor:
+        """Averages that keep the apex, the flank and the centre apart."""
+        columns = int(maps.shape[3])
+        nearness = (torch.arange(columns)[:, None] + 0.5) / columns - torch.tensor([0.1, 0.5, 0.86])
+        return (maps.mean(2) @ torch.softmax(-((nearness / 0.25) ** 2), dim=0)).flatten(1)
+
+    def forward(self, half: Tensor, elongation: Tensor) -> tuple[Tensor]:
+        return (self.head(self.features(half, elongation)),)

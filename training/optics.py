@@ -68,3 +68,12 @@ def annotate(random: Generator, picture: Pixels | Floats) -> None:
         letters = np.zeros(picture.shape, np.uint8)
         cv2.putText(letters, text, (x, y - 4), cv2.FONT_HERSHEY_SIMPLEX, random.uniform(0.25, 0.7), 255)
         picture[letters > 100] = ink
+
+
+def shift_phase(random: Generator, picture: Floats, stretch: float) -> Floats:
+    """Turns edges into lines and lines into edges along one direction, as between relief and bright field."""
+    across, along = np.fft.fftfreq(picture.shape[0])[:, None] * stretch, np.fft.rfftfreq(picture.shape[1])
+    direction = random.uniform(0, 2 * math.pi)
+    side = (along * math.cos(direction) + across * math.sin(direction)) / (np.hypot(along, across) + 1e-9)
+    phase = (np.tanh(3 * side) * random.uniform(0.6, math.pi / 2)).astype(np.float32)
+    return np.asarray(np.fft.irfft2(np.fft.rfft2(picture) * np.exp(1j * phase), picture.shape), np.float32)

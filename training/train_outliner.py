@@ -94,10 +94,25 @@ def debris_sample(random: Generator, stock: Stock) -> Sample:
     return other_microscope(random, canvas), np.zeros(PATCH[::-1]), [0, 0, 0]
 
 
+def stray_sample(random: Generator, stock: Stock) -> Sample:
+    """A frame that has valves at its edges, or crossing it, but is round none."""
+    capture = pick(random, stock.captures)
+    known = capture.outlines + capture.unsure
+    x, y = pick(random, pick(random, known)) + random.normal(0, 120, 2)
+    length = log_uniform(random, 250, 1300)
+    frame = Frame(x, y, random.uniform(0, math.pi), length, length / log_uniform(random, 1, 6))
+    own = fill(frame.grown(1.5, 2).to_patch(frame.corners(), (48, 32)), (48, 32)) > 0
+    masks = [fill(frame.grown(1.5, 2).to_patch(outline, (48, 32)), (48, 32)) > 0 for outline in known]
+    if any((own & mask).sum() > 0.25 * (own | mask).sum() for mask in masks):
+        return stray_sample(random, stock)
+    canvas = capture.picture.patch(viewport(frame), PATCH).astype(np.float32)
+    return other_microscope(random, canvas), np.zeros(PATCH[::-1]), [0, 0, 0]
+
+
 def draw_batch(random: Generator, stock: Stock) -> list[torch.Tensor]:
     samples = []
-    for position in range(BATCH):
-        canvas, mask, labels = (debris_sample if position < 2 else valve_sample)(random, stock)
+    for sample in [debris_sample] * 2 + [stray_sample] + [valve_sample] * (BATCH - 3):
+        canvas, mask, labels = sample(random, stock)
         rows, columns = random.choice([-1, 1], 2)
         samples.append((even_contrast(canvas[::rows, ::columns].copy()), mask[::rows, ::columns], labels))
     return batch(samples)
@@ -107,7 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--relabelled", action="store_true")
     relabelled = parser.parse_args().relabelled
-    stock = load_stock("valves-relabelled" if relabelled else "valves-taught")
+    stock = load_stock("valves-surest" if relabelled else "valves-taught")
     model = Outliner()
     if relabelled:
         model.load_state_dict(load_weights("outliner-taught"))
@@ -120,7 +135,7 @@ def main() -> None:
         overlap = (found * masks).sum((1, 2)) / ((found + masks - found * masks).sum((1, 2)) + 1)
         pixels = functional.binary_cross_entropy_with_logits(logits, masks, reduction="none").mean((1, 2))
         labels[:, 0] = is_valve = is_valve.clone()
-        labels[:, 0] *= (1.25 * overlap.detach() - 0.2).clamp(0, 1)
+        labels[:, 0] *= (1.6 * overlap.detach() - 0.55).clamp(0, 1)
         return {
             "pixels": 2 * (pixels * is_valve).mean(),
             "overlap": ((1 - overlap) * is_valve).mean(),
@@ -131,7 +146,7 @@ def main() -> None:
         "outliner" if relabelled else "outliner-taught",
         model,
         losses,
-        2500 if relabelled else 1200,
+        1600 if relabelled else 1200,
         rate=2e-3,
     )
     random = np.random.default_rng(0)

@@ -68,7 +68,13 @@ def _trace_once(picture: Pyramid, frame: Frame, networks: Networks) -> Traced | 
         return None
     outline = resample(clockwise(outline), POINTS)
     quality, overlapped, blurred = (1 / (1 + np.exp(-scores[0]))).tolist()
-    return Traced(outline, Frame.around(outline), quality, overlapped, blurred)
+    return Traced(outline, Frame.around(outline), quality * _decisiveness(logits), overlapped, blurred)
+
+
+def _decisiveness(logits: Floats) -> float:
+    """1 for a mask with a crisp edge, and less the more of it is in doubt."""
+    doubt = 1 / (1 + np.exp(np.minimum(np.abs(logits), 20)))
+    return float(np.clip(1.05 - 1.5 * doubt.sum() / (np.count_nonzero(logits > 0) + 1), 0, 1))
 
 
 def zero_contour(logits: Floats) -> Outline | None:

@@ -19,6 +19,7 @@ from app.vision.hints import Hint, Polygon, check_hint
 from app.vision.networks import Networks
 from app.vision.objects import find_objects
 from app.vision.sighting import Flag, Sighting
+from app.vision.valves import find_valves
 
 PIPELINE_VERSION = 1
 """Grows with every change to weights or descriptors. Stored specimens of an older one are recomputed."""
@@ -58,6 +59,8 @@ def describe_specimens(
     if isinstance(hint, Polygon):
         cut = touches_edge(hint.outline, picture.width, picture.height)
         sightings = [Sighting(hint.outline, flags=("cut",) if cut else ())]
+    elif subject == "diatom":
+        sightings = find_valves(grey, hint, networks)
     else:
         sightings = find_objects(pixels, hint)
     return [_describe(picture, grey, sighting, subject, um_per_px, networks) for sighting in sightings]

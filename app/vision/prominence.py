@@ -1,0 +1,51 @@
+"""Which of a capture's valves it was taken for, and what is amiss with each."""
+
+import math
+
+import numpy as np
+
+from app.science.arrays import Floats
+from app.science.outline import signed_area
+from app.vision.outliner import Traced
+from app.vision.sighting import Flag, Sighting
+
+# Log odds for each of `traits`.
+WEIGHTS = np.array([-6.0, 5.0, 0.7, -1.5, -1.0, -1.5])
+# A tip may graze the edge of a tight crop. The valve is cut when this share of its width lies on the edge.
+CUT_SHARE = 0.35
+
+
+def rank_sightings(valves: list[Traced], width: int, height: int) -> list[Sighting]:
+    if not valves:
+        return []
+    odds = np.exp(np.array([traits(valve, width, height) for valve in valves]) @ WEIGHTS)
+    sightings = [
+        Sighting(valve.outline, valve.quality, _flags(valve, width, height), float(share))
+        for valve, share in zip(valves, odds / odds.sum(), strict=True)
+    ]
+    return sorted(sightings, key=lambda sighting: -sighting.prominence)
+
+
+def traits(valve: Traced, width: int, height: int) -> Floats:
+    """How far off centre, how good and how large the valve is, and whether cut, overlapped or blurred."""
+    off_centre = math.hypot(valve.frame.x / width - 0.5, valve.frame.y / height - 0.5) * 2
+    size = math.log(signed_area(valve.outline) / (width * height))
+    return np.array(
+        [off_centre, valve.quality, size, _is_cut(valve, width, height), valve.overlapped, valve.blurred]
+    )
+
+
+def _is_cut(valve: Traced, width: int, height: int) -> bool:
+    reach = 0.5 + 0.015 * valve.frame.breadth
+    on_edge = ((valve.outline < reach) | (valve.outline > np.array([width, height]) - 1 - reach)).any(axis=1)
+    spacing = float(np.hypot(*(valve.outline[1] - valve.outline[0])))
+    return bool(on_edge.sum() * spacing > CUT_SHARE * valve.frame.breadth)
+
+
+def _flags(valve: Traced, width: int, height: int) -> tuple[Flag, ...]:
+    raised: dict[Flag, bool] = {
+        "cut": _is_cut(valve, width, height),
+        "overlapped": valve.overlapped > 0.5,
+        "blurred": valve.blurred > 0.5,
+    }
+    return tuple(flag for flag, applies in raised.items() if applies)
