@@ -17,6 +17,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    UniqueConstraint,
     and_,
     text,
 )
@@ -67,6 +68,16 @@ keys = _numbered(
     Column("revoked_at", Moment),
 )
 
+# Sign-in links and the page's cookies. Each acts for one key; null stands for the key in the settings.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", String(64), primary_key=True),
+    Column("key_id", Id, ForeignKey("keys.id")),
+    _required("is_link", Boolean),
+    _required("expires_at", Moment),
+)
+
 # A column called `key` holds the name in the one spelling by which it is looked up.
 calibrations = _numbered(
     "calibrations",
@@ -95,6 +106,8 @@ taxa = _numbered(
     _required("synonyms", Json),
     Column("description", Text),
     _required("ranges", Json),
+    # A merged taxon keeps its row, for the determinations and trees that name it. There are no chains.
+    Column("merged_into_id", Id),
     _required("revision", BigInteger, index=True),
 )
 
@@ -105,12 +118,14 @@ taxon_names = Table(
 
 samples = _numbered(
     "samples",
-    _required("collection_id", Id, ForeignKey("collections.id"), index=True),
+    _required("collection_id", Id, ForeignKey("collections.id")),
     _required("name", Text),
+    _required("key", Text),
     Column("site", Text),
     Column("date", Date),
     Column("notes", Text),
     _created_at(),
+    UniqueConstraint("collection_id", "key"),
 )
 
 originals = Table(
@@ -187,6 +202,21 @@ specimen_details = Table(
 IN_LIBRARY = and_(specimens.c.taxon_id.is_not(None), specimens.c.doubt.is_(None))
 """Named by a person, without doubt. A rejected specimen has no taxon."""
 
+# What the library suggests for each specimen of a sample. No name until a person gives it.
+predictions = Table(
+    "predictions",
+    metadata,
+    _owner("specimen_id", "specimens", primary_key=True, autoincrement=False),
+    _required("due", Boolean, index=True),  # the specimen is new or has changed, and waits to be ranked
+    Column("taxon_id", Id, ForeignKey("taxa.id")),
+    Column("probability", Double),
+    Column("verdict", Text),
+    Column("library_revision", BigInteger),
+)
+
+# Determinations that were made in one go, and are undone together.
+reviews = _numbered("reviews", _created_at(), _required("created_by", Text))
+
 # What people said of a specimen, in order. Rows are only ever added; no taxon takes a name back.
 determinations = _numbered(
     "determinations",
@@ -194,8 +224,30 @@ determinations = _numbered(
     Column("taxon_id", Id, ForeignKey("taxa.id"), index=True),
     Column("doubt", Text),
     _required("rejected", Boolean, default=False),
+    _required("action", Text, default="named"),
+    Column("review_id", Id, ForeignKey("reviews.id"), index=True),
     _created_at(),
     _required("created_by", Text),
+)
+
+# A weighted-mean index, and its table by the key of each name and code. Most of these are no taxon of ours.
+indices = _numbered(
+    "indices",
+    _required("name", Text),
+    _required("key", Text, unique=True),
+    _required("scale", Text),
+    _required("entries", Integer),
+    _created_at(),
+    _required("created_by", Text),
+)
+
+coefficients = Table(
+    "coefficients",
+    metadata,
+    _owner("index_id", "indices", primary_key=True),
+    Column("key", Text, primary_key=True),
+    _required("sensitivity", Double),
+    _required("weight", Double),
 )
 
 # Deleted specimens, from which other processes learn to drop them.

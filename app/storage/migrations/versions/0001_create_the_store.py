@@ -75,6 +75,7 @@ def upgrade() -> None:
         sa.Column("synonyms", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("description", sa.Text(), nullable=True),
         sa.Column("ranges", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("merged_into_id", ID, nullable=True),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_taxa")),
         sa.UniqueConstraint("key", name=op.f("uq_taxa_key")),
@@ -102,15 +103,16 @@ def upgrade() -> None:
         sa.Column("id", ID, nullable=False),
         sa.Column("collection_id", ID, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
         sa.Column("site", sa.Text(), nullable=True),
         sa.Column("date", sa.Date(), nullable=True),
         sa.Column("notes", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(["collection_id"], ["collections.id"], name=op.f("fk_samples_collection_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_samples")),
+        sa.UniqueConstraint("collection_id", "key", name=op.f("uq_samples_collection_id_key")),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_samples_collection_id"), "samples", ["collection_id"], unique=False)
     op.create_table(
         "taxon_names",
         sa.Column("key", sa.Text(), nullable=False),
@@ -234,18 +236,29 @@ def upgrade() -> None:
     op.create_index(op.f("ix_specimens_revision"), "specimens", ["revision"], unique=False)
     op.create_index(op.f("ix_specimens_taxon_id_id"), "specimens", ["taxon_id", "id"], unique=False)
     op.create_table(
+        "reviews",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reviews")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "determinations",
         sa.Column("id", ID, nullable=False),
         sa.Column("specimen_id", ID, nullable=False),
         sa.Column("taxon_id", ID, nullable=True),
         sa.Column("doubt", sa.Text(), nullable=True),
         sa.Column("rejected", sa.Boolean(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("review_id", ID, nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("created_by", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["specimen_id"], ["specimens.id"], name=op.f("fk_determinations_specimen_id"), ondelete="CASCADE"
         ),
         sa.ForeignKeyConstraint(["taxon_id"], ["taxa.id"], name=op.f("fk_determinations_taxon_id")),
+        sa.ForeignKeyConstraint(["review_id"], ["reviews.id"], name=op.f("fk_determinations_review_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_determinations")),
         sqlite_autoincrement=True,
     )
@@ -268,6 +281,55 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("specimen_id", name=op.f("pk_specimen_details")),
+    )
+    op.create_index(op.f("ix_determinations_review_id"), "determinations", ["review_id"], unique=False)
+    op.create_table(
+        "predictions",
+        sa.Column("specimen_id", ID, autoincrement=False, nullable=False),
+        sa.Column("due", sa.Boolean(), nullable=False),
+        sa.Column("taxon_id", ID, nullable=True),
+        sa.Column("probability", sa.Double(), nullable=True),
+        sa.Column("verdict", sa.Text(), nullable=True),
+        sa.Column("library_revision", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["specimen_id"], ["specimens.id"], name=op.f("fk_predictions_specimen_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["taxon_id"], ["taxa.id"], name=op.f("fk_predictions_taxon_id")),
+        sa.PrimaryKeyConstraint("specimen_id", name=op.f("pk_predictions")),
+    )
+    op.create_index(op.f("ix_predictions_due"), "predictions", ["due"], unique=False)
+    op.create_table(
+        "indices",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("scale", sa.Text(), nullable=False),
+        sa.Column("entries", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_indices")),
+        sa.UniqueConstraint("key", name=op.f("uq_indices_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "coefficients",
+        sa.Column("index_id", ID, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("sensitivity", sa.Double(), nullable=False),
+        sa.Column("weight", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["index_id"], ["indices.id"], name=op.f("fk_coefficients_index_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("index_id", "key", name=op.f("pk_coefficients")),
+    )
+    op.create_table(
+        "sessions",
+        sa.Column("digest", sa.String(length=64), nullable=False),
+        sa.Column("key_id", ID, nullable=True),
+        sa.Column("is_link", sa.Boolean(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["key_id"], ["keys.id"], name=op.f("fk_sessions_key_id")),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_sessions")),
     )
     _add_first_rows()
     if op.get_bind().dialect.name == "postgresql":
