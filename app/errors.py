@@ -11,6 +11,7 @@ FrustuleError
 ├── Forbidden            403
 ├── NotFound             404
 ├── Conflict             409
+│   └── Superseded
 ├── Unavailable          503
 │   ├── Busy
 │   └── StoreUnavailable
@@ -76,6 +77,10 @@ class Conflict(FrustuleError):
     """A request that contradicts what the store holds."""
 
     status = 409
+
+
+class Superseded(Conflict):
+    """Stops a run of a job that was cancelled, or that another server has taken over."""
 
 
 class Unavailable(FrustuleError):

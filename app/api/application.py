@@ -18,6 +18,7 @@ from app.api.routes import (
     evaluations,
     health,
     images,
+    jobs,
     keys,
     samples,
     search,
@@ -59,6 +60,8 @@ ROUTERS = (
     trees.writes,
     evaluations.reads,
     evaluations.writes,
+    jobs.reads,
+    jobs.writes,
     keys.admin,
 )
 

@@ -1,14 +1,14 @@
-"""Work that the service does by itself: recomputing old descriptors, regrowing trees.
+"""Work that runs beside requests: jobs, and what the service does by itself, such as regrowing trees.
 
-What is due is read from the database, so a restart resumes it. The work runs in a child process of low
+What is due is read from the database, so a restart resumes it. Each lane runs in a child process of low
 priority, which shares no interpreter lock with requests, and in one process at a time on a store.
-To add a kind of work, write its two functions and list them in `CHORES`.
+To add a chore, write its two functions and list them in `CHORES`. To add a kind of job, list it in `QUEUES`.
 """
 
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
@@ -17,6 +17,7 @@ from sqlalchemy import Connection
 
 from app.errors import Unavailable
 from app.services import recompute, trees
+from app.services.job_runs import Queue
 from app.services.processes import SPAWN, become_helper
 from app.services.store import Store
 from app.settings import Settings
@@ -24,7 +25,7 @@ from app.settings import Settings
 POLL_SECONDS = 0.5
 LINGER_SECONDS = 60  # starting a process costs a second or two, so an idle one stays for more work
 PATIENCE_SECONDS = 20  # how long a stream of changes may put off work that starts again after each
-RETRY_SECONDS = 15
+RETRY_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +46,20 @@ CHORES = (
     Chore("tree", trees.is_due, trees.step, waits_for_quiet=True),
 )
 
+QUEUES: tuple[Queue, ...] = ()
 
-def due_chores(store: Store) -> list[Chore]:
+# Lanes run side by side, so that an hour's evaluation holds up neither an import nor a tree.
+LANES: dict[str, Sequence[Chore]] = {
+    "upkeep": CHORES,
+    **{queue.kind: [Chore(queue.kind, queue.is_due, queue.step, waits_for_quiet=False)] for queue in QUEUES},
+}
+
+
+def due_chores(store: Store, lane: str | None = None) -> list[Chore]:
+    """Of one lane, or of all."""
+    chores = LANES[lane] if lane else [chore for listed in LANES.values() for chore in listed]
     with store.database.connect() as connection:
-        return [chore for chore in CHORES if chore.is_due(connection)]
+        return [chore for chore in chores if chore.is_due(connection)]
 
 
 def settle(store: Store) -> None:
@@ -58,36 +69,40 @@ def settle(store: Store) -> None:
 
 
 class Supervisor:
-    """A thread in each server process that starts the child when work is due and nobody else has it."""
+    """Threads in each server process that start a lane's child when work is due and nobody else has it."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._watch, name="supervisor", daemon=True)
+        self._threads = [
+            threading.Thread(target=self._watch, args=(lane,), name=lane, daemon=True) for lane in LANES
+        ]
 
     def start(self) -> None:
-        self._thread.start()
+        for thread in self._threads:
+            thread.start()
 
     def stop(self) -> None:
         self._stopping.set()
-        self._thread.join()
+        for thread in self._threads:
+            thread.join()
 
-    def _watch(self) -> None:
+    def _watch(self, lane: str) -> None:
         while not self._stopping.wait(POLL_SECONDS):
             try:
-                if due_chores(self._store):
-                    self._take_turn()
+                if due_chores(self._store, lane):
+                    self._take_turn(lane)
             except Unavailable as error:
-                log.warning("Background work is waiting. %s", error)
+                log.warning("Background work (%s) is waiting. %s", lane, error)
                 self._stopping.wait(RETRY_SECONDS)
             except Exception:
-                log.exception("Background work could not start.")
+                log.exception("Background work (%s) could not start.", lane)
                 self._stopping.wait(RETRY_SECONDS)
 
-    def _take_turn(self) -> None:
-        with self._store.database.exclusive("background", wait=False) as ours:
-            if ours and self._run(SPAWN.Process(target=_work, args=(self._store.settings,))):
-                log.error("Background work failed, and is tried again in %d s.", RETRY_SECONDS)
+    def _take_turn(self, lane: str) -> None:
+        with self._store.database.exclusive(lane, wait=False) as ours:
+            if ours and self._run(SPAWN.Process(target=_work, args=(self._store.settings, lane))):
+                log.error("Background work (%s) stopped, and is tried again in %d s.", lane, RETRY_SECONDS)
                 self._stopping.wait(RETRY_SECONDS)
 
     def _run(self, child: BaseProcess) -> int | None:
@@ -102,18 +117,26 @@ class Supervisor:
         return code
 
 
-def _work(settings: Settings) -> None:
+def _work(settings: Settings, lane: str) -> None:
+    """It ends when the database goes away, as its parent's lock has probably gone too."""
     become_helper()
     with closing(Store(settings)) as store:
+        try:
+            _work_until_idle(store, lane)
+        except Unavailable as error:
+            raise SystemExit(str(error)) from None
+
+
+def _work_until_idle(store: Store, lane: str) -> None:
+    last_worked = time.monotonic()
+    while time.monotonic() - last_worked < LINGER_SECONDS:
+        if not (due := due_chores(store, lane)):
+            time.sleep(POLL_SECONDS)
+            continue
+        if due[0].waits_for_quiet:
+            _wait_for_quiet(store)
+        due[0].step(store)
         last_worked = time.monotonic()
-        while time.monotonic() - last_worked < LINGER_SECONDS:
-            if not (due := due_chores(store)):
-                time.sleep(POLL_SECONDS)
-                continue
-            if due[0].waits_for_quiet:
-                _wait_for_quiet(store)
-            due[0].step(store)
-            last_worked = time.monotonic()
 
 
 def _wait_for_quiet(store: Store) -> None:
