@@ -16,6 +16,21 @@ _FIT = np.linalg.pinv(_LEGENDRE)
 _SLOPES = np.gradient(_LEGENDRE, axis=0)
 
 
+def _band(*stretches: tuple[int, int]) -> Floats:
+    """Weights that average over these stretches of stations."""
+    weights = np.zeros(STATIONS)
+    for first, beyond in stretches:
+        weights[first:beyond] = 1
+    return np.asarray(weights / weights.sum())
+
+
+_BULGE = _band((40, 60)) - _band((10, 20), (80, 90))
+_WIDTH_BANDS = np.stack([_band((at - 1, at + 1), (99 - at, 101 - at)) for at in (5, 15, 30)])
+_END_BANDS = np.stack([_band((4, 12)), _band((88, 96))])
+# How far the margin between 3% and 24% of the length lies inside the straight line between those two.
+_PROTRACTION = _band((3, 4), (24, 25), (75, 76), (96, 97)) - _band((3, 25), (75, 97))
+
+
 def margins(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """The lowest and highest y at each station, in units of the length."""
     length = np.ptp(x)
@@ -40,10 +55,12 @@ def valve_form(pose: Pose, low: Floats, high: Floats) -> dict[str, float]:
     breadth = across.max()
     widths = across / breadth
     halves = np.stack([widths[: STATIONS // 2], widths[: STATIONS // 2 - 1 : -1]])
-    taper = halves.mean(axis=0)
+    taper = (halves[0] + halves[1]) / 2
     # Stations that lie a quarter and a half of the valve's width from its tips.
     tip, end = np.interp(np.array([0.25, 0.5]) * breadth * STATIONS - 0.5, np.arange(len(taper)), taper)
-    bulges = [(margin[40:60].mean() - (margin[10:20] + margin[80:90]).mean() / 2) for margin in (high, -low)]
+    bulges = high @ _BULGE, -low @ _BULGE
+    at_5, at_15, at_30 = (_WIDTH_BANDS @ widths).tolist()
+    narrower, wider = sorted((_END_BANDS @ widths).tolist())
 
     even = resample(pose.outline / np.ptp(pose.outline[:, 0]), 256)
     area = signed_area(even)
@@ -53,16 +70,19 @@ def valve_form(pose: Pose, low: Floats, high: Floats) -> dict[str, float]:
         "end_bluntness": float(tip),
         "end_width": float(end),
         "end_constriction": (_dip(halves[0, :30]) + _dip(halves[1, :30])) / 2,
-        "width_at_5": float(taper[4:6].mean()),
-        "width_at_15": float(taper[14:16].mean()),
-        "width_at_30": float(taper[29:31].mean()),
+        "end_protraction": float(widths @ _PROTRACTION),
+        "narrower_end": narrower,
+        "wider_end": wider,
+        "width_at_5": at_5,
+        "width_at_15": at_15,
+        "width_at_30": at_30,
         "central_constriction": _dip(widths[20:80]),
-        "heteropolarity": float(np.abs((halves[0] - halves[1]).mean())),
+        "heteropolarity": float(abs((halves[0] - halves[1]).sum()) / len(taper)),
         "dorsiventrality": float(abs(midline[2]) * 1.5 / breadth),
         "ventral_convexity": float(min(bulges) / breadth),
         "dorsal_convexity": float(max(bulges) / breadth),
         "sigmoidity": float(abs(midline[3]) / breadth),
-        "rectangularity": float(widths.mean()),
+        "rectangularity": float(widths.sum() / STATIONS),
         "solidity": min(1.0, area / hull) if hull else 1.0,
         "circularity": 4 * np.pi * area / perimeter(even) ** 2,
     }

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.science.arrays import Floats, Outline
 from app.science.frames import rotation
-from app.science.outline import clockwise, closed, extent, level_crossings, signed_area
+from app.science.outline import clockwise, closed, extent, signed_area
 
 # Below this difference between its two second moments, relative to their sum, a shape has no major axis.
 ISOTROPY_TOLERANCE = 0.005
@@ -45,8 +45,12 @@ def find_pose(outline: Outline) -> Pose:
 
 def _span_on_axis(along: Floats, across: Floats) -> float:
     """The largest distance between the outline's intersections with the line `across` = 0."""
-    _, crossings, _ = level_crossings(closed(across) / (2 * np.abs(across).max()), closed(along))
-    return float(np.ptp(crossings))
+    along, across = closed(along), closed(across)
+    above = across > 0
+    edge = np.flatnonzero(above[1:] != above[:-1])
+    share = across[edge] / (across[edge] - across[edge + 1])
+    crossings = (along[edge] + share * (along[edge + 1] - along[edge])).tolist()
+    return float(max(crossings) - min(crossings))
 
 
 def paper_geometry(pose: Pose) -> tuple[float, float, float]:

@@ -1,111 +1,153 @@
-"""Growing an information-gain tree with scikit-learn (Fischer et al., equations 11 to 14)."""
+"""Growing an information-gain tree (Fischer et al., equations 11 to 14).
+
+With six specimens a class, some test always parts them by luck. So the gain is taken as if each specimen
+were blurred by the feature's spread within classes, and a test wins only by a clear margin.
+"""
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from app.science.arrays import Floats, Integers
-from app.science.features import FEATURES, Feature
-from app.science.tree import FeatureValues, Leaf, Split, Tree
+from app.science.examples import COLUMN, Examples
+from app.science.glossary import FEATURES, Feature
+from app.science.tree import MAX_DEPTH, Leaf, Split, Tree
 
-# scikit-learn's cost per test grows with the number of classes, present in a node or not. So it grows
-# a few levels at a time, each stage knowing only the classes that reach it.
-STAGE_DEPTH = 3
-MAX_THRESHOLDS = 256
+# In standard deviations within classes. From 0.5 to 1 the accuracy is much the same.
+BLUR = 0.7
+# A test that no flora uses must gain this many times as much as a familiar one.
+UNFAMILIAR_HANDICAP = 1.05
+# Until some class has two specimens, this share of a feature's variance is taken to lie within classes.
+PRIOR_WITHIN_SHARE = 0.15
 # A feature is tested only where this share of the specimens has it.
 MIN_KNOWN_SHARE = 0.8
-
-
-def grow_tree(
-    specimens: Sequence[FeatureValues],
-    labels: Sequence[str],
-    features: Sequence[Feature] = FEATURES,
-    max_depth: int | None = None,
-    min_leaf: int = 1,
-) -> Tree:
-    """A tree grown to pure leaves, or to the limits given, from at least one specimen."""
-    table = np.array([[values.get(f.name) for f in features] for values in specimens], dtype=np.float64)
-    names, classes = np.unique(np.array(labels, dtype=object), return_inverse=True)
-    grower = _Grower(tuple(features), table, classes, names.tolist(), min_leaf)
-    with warnings.catch_warnings():
-        # Many classes of few specimens is what a reference library looks like, not a mistaken regression.
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        return grower.grow(np.arange(len(table)), len(table) if max_depth is None else max_depth)
+MAX_THRESHOLDS = 32
+MAX_SCORED_SPECIMENS = 4000
 
 
 @dataclass(frozen=True)
+class Growth:
+    """`plain` gives the paper's tree: no blur, and no feature preferred."""
+
+    features: Sequence[Feature] = FEATURES
+    max_depth: int = MAX_DEPTH
+    min_leaf: int = 1
+    plain: bool = False
+
+
+def grow_tree(examples: Examples, growth: Growth, towards: Floats | None = None) -> Tree:
+    """A tree with pure leaves, or within the limits given, from at least one specimen.
+
+    Given a feature row, only the branches that it takes are grown: the same answer for it, much sooner.
+    """
+    return grow_branch(examples, np.arange(len(examples)), growth, towards)
+
+
+def grow_branch(examples: Examples, rows: Integers, growth: Growth, towards: Floats | None = None) -> Tree:
+    """A tree for some of the examples. The others still tell how much each feature varies within a class."""
+    by_class = rows[np.argsort(examples.classes[rows], kind="stable")]
+    return _Grower(examples, growth).grow(by_class, growth.max_depth, towards)
+
+
 class _Grower:
-    features: tuple[Feature, ...]
-    table: Floats
-    classes: Integers
-    names: list[str]
-    min_leaf: int
+    def __init__(self, examples: Examples, growth: Growth) -> None:
+        self.examples, self.growth = examples, growth
+        self.features = [f for f in growth.features if np.isfinite(examples.table[:, COLUMN[f.name]]).any()]
+        columns = [COLUMN[feature.name] for feature in self.features]
+        table = examples.table[:, columns]
+        means = np.array([examples.class_means(column) for column in columns]).reshape(-1, len(table)).T
+        self.known = np.isfinite(table)
+        self.table = np.where(self.known, table, means)
+        # Each class gives up one degree of freedom for its mean.
+        freedom = (self.known * (1 - 1 / examples.class_sizes[examples.classes, None])).sum(axis=0)
+        within = np.nansum((table - means) ** 2, axis=0) + PRIOR_WITHIN_SHARE * np.nanvar(table, axis=0)
+        self.spread = np.sqrt(within / (freedom + 1)) + 1e-100
+        self.handicap = np.array([1 if growth.plain or f.familiar else UNFAMILIAR_HANDICAP for f in self.features])
 
-    def grow(self, rows: Integers, depth: int) -> Tree:
-        from sklearn.tree import DecisionTreeClassifier
+    def grow(self, rows: Integers, depth: int, towards: Floats | None) -> Tree:
+        """`rows` are in order of class."""
+        classes = self.examples.classes[rows]
+        divisible = depth > 0 and classes[0] != classes[-1] and len(rows) >= 2 * self.growth.min_leaf
+        test = self._best_test(rows, classes) if divisible else None
+        if test is None:
+            return Leaf.of(self.examples.counts(rows))
+        feature, threshold, values = test
+        wanted = math.nan if towards is None else towards[COLUMN[feature.name]]
+        low = self.grow(rows[values <= threshold], 0 if wanted > threshold else depth - 1, towards)
+        high = self.grow(rows[values > threshold], 0 if wanted <= threshold else depth - 1, towards)
+        return Split(feature.name, threshold, low, high)
 
-        classes = self.classes[rows]
-        if depth == 0 or (classes == classes[0]).all():
-            return self._leaf(rows)
-        columns = np.flatnonzero(np.isfinite(self.table[rows]).mean(axis=0) >= MIN_KNOWN_SHARE)
-        if not len(columns):
-            return self._leaf(rows)
-        values = _filled(self.table[np.ix_(rows, columns)], classes)
-        stage_depth = min(depth, STAGE_DEPTH)
-        classifier = DecisionTreeClassifier(
-            criterion="entropy", max_depth=stage_depth, min_samples_leaf=self.min_leaf, random_state=0
-        )
-        ranks = _ranks(values)
-        stage: Any = classifier.fit(ranks, classes).tree_
+    def _best_test(self, rows: Integers, classes: Integers) -> tuple[Feature, float, Floats] | None:
+        """The feature, its threshold and the rows' values."""
+        columns = np.flatnonzero(self.known[rows].sum(axis=0) >= MIN_KNOWN_SHARE * len(rows))
+        values = filled(self.table[rows][:, columns])
+        ordered = np.sort(values, axis=0)
+        cuts = _cuts(ordered, self.growth.min_leaf)
+        possible = cuts < len(rows) - self.growth.min_leaf
+        if not possible.any():
+            return None
+        each = np.arange(len(columns))
+        below, above = ordered[cuts, each], ordered[np.minimum(cuts + 1, len(rows) - 1), each]
+        scored = slice(None, None, len(rows) // MAX_SCORED_SPECIMENS + 1)
+        shares = self._low_shares(values[scored], (below + above) / 2, self.spread[columns])
+        gains = np.where(possible, _gains(shares, classes[scored]) / self.handicap[columns], -np.inf)
+        column, cut = divmod(int(gains.T.argmax()), len(cuts))
+        feature, limit = self.features[columns[column]], self.growth.min_leaf
+        gap = float(below[cut, column]), float(above[cut, column])
+        if feature.whole:
+            return feature, max(math.floor(sum(gap) / 2), gap[0]), values[:, column]
+        slack = 0 if self.growth.plain else self.spread[columns[column]] * BLUR / 4
+        threshold = _roundest(*gap, slack, ordered[limit - 1, column], ordered[-limit, column])
+        return feature, threshold, values[:, column]
 
-        def convert(node: int, members: Integers, level: int) -> Tree:
-            if stage.children_left[node] < 0:
-                return self.grow(rows[members], depth - level) if level else self._leaf(rows[members])
-            column = stage.feature[node]
-            goes_low = ranks[members, column] <= stage.threshold[node]
-            low, high = members[goes_low], members[~goes_low]
-            feature = self.features[columns[column]]
-            below, above = float(values[low, column].max()), float(values[high, column].min())
-            return Split(
-                feature.name,
-                math.floor((below + above) / 2) if feature.whole else _round_between(below, above),
-                convert(stage.children_left[node], low, level + 1),
-                convert(stage.children_right[node], high, level + 1),
-            )
-
-        return convert(0, np.arange(len(rows)), 0)
-
-    def _leaf(self, rows: Integers) -> Leaf:
-        classes, sizes = np.unique(self.classes[rows], return_counts=True)
-        counts = {self.names[at]: size for at, size in zip(classes.tolist(), sizes.tolist(), strict=True)}
-        return Leaf(max(counts, key=counts.__getitem__), counts)
-
-
-def _filled(values: Floats, classes: Integers) -> Floats:
-    """A missing value takes its class's median, or else everyone's, so no test can read its absence."""
-    for at in np.flatnonzero(~np.isfinite(values).all(axis=0)):
-        column = values[:, at]
-        known = np.isfinite(column)
-        for label in np.unique(classes[~known]):
-            kin = known & (classes == label)
-            column[~known & (classes == label)] = np.median(column[kin if kin.any() else known])
-    return values
-
-
-def _ranks(values: Floats) -> Floats:
-    """Each value's place in its column: scikit-learn cannot tell values within 1e-7 apart, such as Hu's."""
-    from scipy.stats import rankdata
-
-    ranks = rankdata(values, method="dense", axis=0) - 1
-    return np.asarray(ranks // (ranks.max(axis=0) // MAX_THRESHOLDS + 1), dtype=np.float32)
+    def _low_shares(self, values: Floats, thresholds: Floats, spread: Floats) -> Floats:
+        """How much of each specimen lies under each threshold: (specimens, thresholds, features)."""
+        if self.growth.plain:
+            return (values[:, None] <= thresholds).astype(np.float32)
+        # tanh(0.8 z) is close to the normal distribution's curve, and far quicker.
+        scale = 0.8 / (BLUR * spread)
+        own, limits = (((each - values[0]) * scale).astype(np.float32) for each in (values, thresholds))
+        shares: Floats = limits - own[:, None]
+        np.tanh(shares, out=shares)
+        shares += 1
+        shares /= 2
+        return shares
 
 
-def _round_between(below: float, above: float) -> float:
-    """The number with the fewest digits in the middle half of the gap."""
-    middle = (below + above) / 2
-    roundings = (float(f"{middle:.{digits}g}") for digits in range(1, 16))
-    return next((value for value in roundings if abs(value - middle) <= (above - below) / 4), below)
+def filled(values: Floats) -> Floats:
+    """What is still unknown takes its column's mean, so that no test can read a value's absence."""
+    unknown = np.isnan(values)
+    return np.where(unknown, np.nanmean(values, axis=0), values) if unknown.any() else values
+
+
+def _cuts(ordered: Floats, min_leaf: int) -> Integers:
+    """Rows after which each sorted column may be cut, spread evenly and moved to the end of equal values."""
+    last = len(ordered) - 1
+    steps = np.where(ordered[1:] > ordered[:-1], np.arange(last)[:, None], last)
+    ends = np.minimum.accumulate(steps[::-1], axis=0)[::-1]
+    room = len(ordered) - 2 * min_leaf + 1
+    count = min(room, MAX_THRESHOLDS)
+    return ends[min_leaf - 1 + np.arange(count) * (room - 1) // max(count - 1, 1)]
+
+
+def _gains(low_shares: Floats, classes: Integers) -> Floats:
+    """Equation 14 for each test, times the number of specimens, in nats."""
+    starts = np.flatnonzero(np.concatenate([[True], classes[1:] != classes[:-1]]))
+    sizes = np.diff(starts, append=len(classes)).astype(np.float32)
+    low = np.add.reduceat(low_shares, starts)
+    return _information(sizes) - _information(low) - _information(np.abs(sizes[:, None, None] - low))
+
+
+def _information(counts: Floats) -> Floats:
+    """Equation 12 over the first axis, times the number of specimens."""
+    total = counts.sum(axis=0, dtype=np.float64)
+    return np.asarray(total * np.log(total + 1e-12) - np.einsum("i...,i...", counts, np.log(counts + 1e-12)))
+
+
+def _roundest(below: float, above: float, slack: float, least: float, beyond: float) -> float:
+    """The number with the fewest digits in the middle half of the gap, or within `slack` of its middle."""
+    middle, slack = (below + above) / 2, max(slack, (above - below) / 4)
+    roundings = (0.0, *(float(f"{middle:.{digits}g}") for digits in range(1, 16)))
+    return next((v for v in roundings if abs(v - middle) <= slack and least < v < beyond), below)

@@ -12,9 +12,8 @@ MIN_BRIGHTNESS = 128
 
 def hu_moments(patch: Patch) -> Floats:
     """The seven invariants of the greys inside the outline. A mirror flips the seventh: it is unsigned."""
-    grey = patch.grey.astype(np.float32)
-    mean = grey[patch.inside].mean()
-    weights = (1 + (grey - mean) / max(mean, MIN_BRIGHTNESS)) * patch.inside
+    mean = np.float32(cv2.mean(patch.grey, patch.inside.view(np.uint8))[0])
+    weights = (1 + (patch.grey - mean) / max(mean, np.float32(MIN_BRIGHTNESS))) * patch.inside
     invariants = np.asarray(cv2.HuMoments(cv2.moments(weights)), dtype=np.float64).ravel()
     invariants[6] = abs(invariants[6])
     return invariants

@@ -29,6 +29,7 @@ MAX_GREY_CANDIDATES = 4
 MAX_CHECKED_EDGES = 200
 # The pixel grid shifts the histogram's peaks a little, so the edge map is tried on either side of each.
 _NUDGES = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4, -6, 6])
+_SMOOTHING = np.exp(-((np.arange(181) / 30) ** 2))
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,10 @@ def reflection_asymmetry(distances: Floats) -> Floats:
     """The paper's a(i) as a mean, for the line through each entry of the list's first half."""
     half = len(distances) // 2
     twice = np.concatenate([distances, distances], dtype=np.float32)
-    ahead = sliding_window_view(twice, half)[:half]
-    behind = sliding_window_view(twice[::-1].copy(), half)[2 * half - 1 : half - 1 : -1]
-    return np.asarray(np.einsum("ij->i", np.abs(ahead - behind)) / half)
+    lines = np.arange(half)
+    windows = sliding_window_view(np.concatenate([twice, twice[::-1]]), half)
+    gaps = cv2.absdiff(windows[lines], windows[len(twice) + 2 * half - 1 - lines])
+    return np.asarray(gaps @ np.full(half, 1 / half, np.float32))
 
 
 def rotation_asymmetry(distances: Floats, degree: int) -> float:
@@ -112,8 +114,9 @@ def grey_axis_candidates(patch: Patch, histogram: Floats) -> dict[float, float]:
     """The axes that the histogram suggests, each with the share of edge pixels it mirrors onto others."""
     spectrum = np.fft.rfft(histogram)
     # Equation 1, smoothed over a few degrees. A maximum at x is an axis at x/2.
-    convolved = np.fft.irfft(spectrum**2 * np.exp(-((np.arange(len(spectrum)) / 30) ** 2)))
-    peaks = np.flatnonzero((convolved > np.roll(convolved, 1)) & (convolved >= np.roll(convolved, -1)))
+    convolved = np.fft.irfft(spectrum * spectrum * _SMOOTHING)
+    ring = np.concatenate([convolved[-1:], convolved, convolved[:1]])
+    peaks = np.flatnonzero((convolved > ring[:-2]) & (convolved >= ring[2:]))
     peaks = peaks[np.argsort(-convolved[peaks])]
 
     dx, dy = (component.astype(np.int16) for component in patch.gradient)
@@ -122,18 +125,14 @@ def grey_axis_candidates(patch: Patch, histogram: Floats) -> dict[float, float]:
     points = cv2.findNonZero(edges)
     if points is None or not len(peaks):
         return {}
-    # Mirrored points that leave the patch are clipped onto this empty rim.
-    near_edge = cv2.copyMakeBorder(
-        cv2.dilate(edges, np.ones((3, 3), np.uint8)), 1, 1, 1, 1, cv2.BORDER_CONSTANT
-    )
-    centre = complex(*patch.centre)
+    near_edge = cv2.dilate(edges, np.ones((3, 3), np.uint8))
+    centre = np.complex64(complex(*patch.centre))
     x, y = points.reshape(-1, 2)[:: len(points) // MAX_CHECKED_EDGES + 1].T
     doubled = np.array(_separate(peaks, 2 * MIN_AXIS_SEPARATION, 360, MAX_GREY_CANDIDATES))[:, None] + _NUDGES
     turns = np.exp(1j * np.radians(doubled)).astype(np.complex64)
-    mirrored = turns[..., None] * np.conj(x + 1j * y - centre).astype(np.complex64) + centre
-    columns = np.clip(mirrored.real + 1.5, 0, near_edge.shape[1] - 1).astype(np.intp)
-    rows = np.clip(mirrored.imag + 1.5, 0, near_edge.shape[0] - 1).astype(np.intp)
-    matched = (near_edge[rows, columns] > 0).mean(axis=2)
+    mirrored = turns.reshape(-1, 1) * np.conj(x + 1j * y - centre).astype(np.complex64) + centre
+    met = cv2.remap(near_edge, mirrored.real, mirrored.imag, cv2.INTER_NEAREST)  # 0 beyond the patch
+    matched = met.sum(axis=1).reshape(doubled.shape) / (255 * len(x))
     return {
         float(angles[shares.argmax()] % 360 / 2): float(shares.max())
         for angles, shares in zip(doubled, matched, strict=True)

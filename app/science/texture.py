@@ -1,19 +1,22 @@
 """The histogram of gradient directions and its moments (Fischer et al., section 4)."""
 
+import cv2
 import numpy as np
 
 from app.science.arrays import Floats
 from app.science.patch import Patch
 
 _DEGREES = np.arange(361.0)
+_READINGS = np.array([(start + sense * np.arange(361)) % 360 for sense in (1, -1) for start in (0, 180)])
 
 
 def direction_histogram(patch: Patch) -> Floats | None:
     """The share of gradient strength in each degree from the major axis; None for an even grey."""
     dx, dy = (component[patch.region] for component in patch.gradient)
-    degrees = np.rint(np.arctan2(dy, dx) * np.float32(180 / np.pi)).astype(np.intp)
-    degrees[degrees < 0] += 360
-    histogram = np.bincount(degrees, np.sqrt(dx * dx + dy * dy), minlength=360)
+    strength, degrees = cv2.cartToPolar(dx, dy, angleInDegrees=True)
+    histogram = np.bincount(np.rint(degrees).astype(np.intp).ravel(), strength.ravel(), minlength=361)
+    histogram[0] += histogram[360]
+    histogram = histogram[:360]
     return histogram / histogram.sum() if histogram.sum() > 1 else None
 
 
@@ -22,11 +25,9 @@ def texture_moments(histogram: Floats) -> tuple[float, float, float, float]:
 
     Either end could be 0°, and the valve could lie either way up: the reading with the least mean is taken.
     """
-    ends = np.stack([histogram, np.roll(histogram, 180)])
+    readings = histogram[_READINGS]
     # 0° is also 360°. Sharing that bin between them makes a mirror image the exact reverse.
-    ends = np.column_stack([ends, ends[:, 0]])
-    ends[:, [0, -1]] /= 2
-    readings = np.concatenate([ends, ends[:, ::-1]])
+    readings[:, ::360] /= 2
     shares = readings[(readings @ _DEGREES).argmin()]
     mean = shares @ _DEGREES
     offsets = _DEGREES - mean

@@ -1,6 +1,6 @@
 """Decision trees over the named features: their JSON, answers and rules (Fischer et al., section 5).
 
-`induction.grow_tree` makes them. Nothing here needs scikit-learn.
+`induction.grow_tree` makes them, and `grafting` changes them.
 """
 
 from collections import Counter, defaultdict
@@ -8,11 +8,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
-from typing import Any
+from typing import Any, ClassVar
 
-from app.science.features import FEATURES_BY_NAME
+from app.science.glossary import FEATURES_BY_NAME
 
 FeatureValues = Mapping[str, float | None]
+
+# Real trees of 50,000 specimens are half as deep. JSON readers give up at a few hundred levels.
+MAX_DEPTH = 60
 
 
 @dataclass(frozen=True)
@@ -21,9 +24,23 @@ class Leaf:
     counts: dict[str, int]
     """The training specimens that ended here, by class."""
 
+    leaves: ClassVar[int] = 1
+    depth: ClassVar[int] = 0
+
     @cached_property
     def size(self) -> int:
         return sum(self.counts.values())
+
+    @classmethod
+    def of(cls, counts: Mapping[str, int]) -> "Leaf":
+        """Named for its commonest class."""
+        return cls(max(counts, key=counts.__getitem__), dict(counts))
+
+    @cached_property
+    def votes(self) -> dict[str, int]:
+        """The counts, unless an expert has overruled them with another name."""
+        agrees = self.counts.get(self.label, 0) >= max(self.counts.values(), default=1)
+        return self.counts if agrees else {self.label: self.size}
 
 
 @dataclass(frozen=True)
@@ -42,8 +59,21 @@ class Split:
     def size(self) -> int:
         return self.low.size + self.high.size
 
+    @cached_property
+    def leaves(self) -> int:
+        return self.low.leaves + self.high.leaves
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max(self.low.depth, self.high.depth)
+
 
 Tree = Leaf | Split
+
+
+def node_count(tree: Tree) -> int:
+    """Tests and leaves together: the paper's size of a tree."""
+    return 2 * tree.leaves - 1
 
 
 @dataclass(frozen=True)
@@ -53,16 +83,12 @@ class Condition:
     feature: str
     threshold: float
     low: bool
-    value: float | None
+    value: float | None = None
 
     @property
     def test(self) -> str:
         feature = FEATURES_BY_NAME[self.feature]
-        return f"{feature.label} {'≤' if self.low else '>'} {self._with_unit(f'{self.threshold:.15g}')}"
-
-    def _with_unit(self, number: str) -> str:
-        unit = FEATURES_BY_NAME[self.feature].unit
-        return f"{number}{unit}" if unit in ("", "°") else f"{number} {unit}"
+        return f"{feature.label} {'≤' if self.low else '>'} {feature.amount(self.threshold)}"
 
     def __str__(self) -> str:
         if self.value is None:
@@ -70,7 +96,7 @@ class Condition:
         # As few digits as still show which side of the threshold the value is on.
         roundings = (float(f"{self.value:.{digits}g}") for digits in range(3, 18))
         shown = next((value for value in roundings if (value <= self.threshold) == self.low), self.value)
-        return f"{self.test} (this specimen: {self._with_unit(f'{shown:.15g}')})"
+        return f"{self.test} (this specimen: {FEATURES_BY_NAME[self.feature].amount(shown)})"
 
 
 @dataclass(frozen=True)
@@ -82,8 +108,12 @@ class Prediction:
 
     def rule(self, name: str | None = None) -> list[str]:
         """IF, AND and THEN lines. `name` stands in for the label where that is an id."""
-        tests = [f"{'AND' if at else 'IF'} {condition}" for at, condition in enumerate(self.conditions)]
-        return [*(tests or ["IF any specimen (the tree has no tests)"]), f"THEN {name or self.label}"]
+        return rule_lines([str(condition) for condition in self.conditions], name or self.label)
+
+
+def rule_lines(tests: list[str], name: str) -> list[str]:
+    lines = [f"{'AND' if at else 'IF'} {test}" for at, test in enumerate(tests)]
+    return [*(lines or ["IF any specimen (the tree has no tests)"]), f"THEN {name}"]
 
 
 def predict(tree: Tree, values: FeatureValues, count: int = 5) -> Prediction:
@@ -107,27 +137,35 @@ def predict(tree: Tree, values: FeatureValues, count: int = 5) -> Prediction:
                 if share
             )
         each = weight / max(node.size + (node is not tree), 1)
-        for label, specimens in node.counts.items():
+        for label, specimens in (node.votes if isinstance(node, Leaf) else node.counts).items():
             shares[label] += each * specimens
         return each
 
     descend(tree, 1.0, ())
     _, leaf, path = max(arrivals, key=lambda arrival: (shares[arrival[1].label], arrival[0]))
     labels = nlargest(count, shares, key=lambda label: (label == leaf.label, shares[label]))
-    return Prediction(leaf.label, _tightest(path), [(label, shares[label]) for label in labels])
+    return Prediction(leaf.label, tightest(path), [(label, shares[label]) for label in labels])
 
 
-def _tightest(path: tuple[Condition, ...]) -> tuple[Condition, ...]:
+def tightest(path: tuple[Condition, ...]) -> tuple[Condition, ...]:
     """A later test of the same feature in the same direction makes the earlier one redundant."""
     return tuple({(condition.feature, condition.low): condition for condition in path}.values())
 
 
 def nodes(tree: Tree) -> Iterator[Tree]:
-    """Every node, parents first and low before high. Their number is the paper's size of a tree."""
+    """Every node, parents first and low before high. A node's place in this order is its number."""
     yield tree
     if isinstance(tree, Split):
         yield from nodes(tree.low)
         yield from nodes(tree.high)
+
+
+def paths(tree: Tree, path: tuple[Condition, ...] = ()) -> Iterator[tuple[Tree, tuple[Condition, ...]]]:
+    """Every node in the order of `nodes`, with the tests that lead to it."""
+    yield tree, path
+    if isinstance(tree, Split):
+        yield from paths(tree.low, (*path, Condition(tree.feature, tree.threshold, True)))
+        yield from paths(tree.high, (*path, Condition(tree.feature, tree.threshold, False)))
 
 
 def tree_to_json(tree: Tree) -> dict[str, Any]:

@@ -5,8 +5,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, insert, or_, select, update
 
-from app.science.features import FEATURES, READABLE_FEATURES
-from app.science.induction import grow_tree
+from app.science.glossary import FEATURES, READABLE_GROUPS, in_groups
+from app.science.examples import Examples, feature_row
+from app.science.induction import Growth, grow_tree
 from app.science.tree import FeatureValues, predict, tree_to_json
 from app.services.store import Store
 from app.storage.mirror import Snapshot
@@ -16,7 +17,7 @@ from app.vision.specimens import PIPELINE_VERSION
 AUTOMATIC = "automatic"
 VERSIONS_KEPT = 3
 # On valves, the features that a diatomist reads are also the more accurate ones. Other objects need them all.
-TREE_FEATURES = {"diatom": READABLE_FEATURES, "general": FEATURES}
+TREE_FEATURES = {"diatom": in_groups(*READABLE_GROUPS), "general": FEATURES}
 # Bounds the time and memory of one regrowth. A larger library gives each taxon's newest specimens.
 MAX_TRAINING_SPECIMENS = 50_000
 
@@ -81,7 +82,7 @@ def step(store: Store) -> None:
         if collection is None:
             return
         features, labels = training_set(connection, collection.id)
-    body = tree_to_json(grow_tree(features, labels, TREE_FEATURES[collection.subject])) if labels else None
+    body = tree_to_json(grow_tree(Examples.of([*map(feature_row, features)], labels), Growth(TREE_FEATURES[collection.subject]))) if labels else None
     with store.database.write() as write:
         if not write.connection.execute(_DUE.where(collections.c.id == collection.id)).first():
             return  # someone chose another tree, or deleted the collection

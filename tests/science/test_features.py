@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from skimage.measure import moments_central, moments_hu, moments_normalized
 
-from app.science.features import FEATURES, GROUPS, compute_features
+from app.science.features import compute_features
 from app.science.frames import Pyramid, rotation
 from app.science.geometry import find_pose
+from app.science.glossary import FEATURES, GROUPS
 from app.science.patch import cut_patch
 from app.science.symmetry import (
     distance_list,
@@ -47,12 +48,13 @@ def test_every_feature_is_given_in_order_as_a_plain_number():
 def test_sizes_are_in_micrometres_or_unknown():
     features = compute_features(None, ellipse() @ rotation(1), 0.5, 4)
     expected = {"length_um": 100, "width_um": 40, "length_width_ratio": 2.5, "area_um2": np.pi * 1000}
-    expected |= {"striae_per_10um": 5, "striae_per_width": 20}
+    expected |= {"striae_per_10um": 5, "striae_per_width": 20, "striae_per_length": 50}
     assert {name: features[name] for name in expected} == pytest.approx(expected, rel=1e-3)
     unscaled = compute_features(None, ellipse(), None, 4)
     assert [name for name in expected if unscaled[name] is not None] == [
         "length_width_ratio",
         "striae_per_width",
+        "striae_per_length",
     ]
     assert unscaled["texture_mean"] is None
 
