@@ -16,18 +16,24 @@ from app.api.routes import (
     collections,
     counts,
     evaluations,
+    exports,
     health,
     images,
+    imports,
     jobs,
     keys,
+    monitoring,
+    outlines,
     samples,
     search,
     specimens,
     taxa,
     trees,
 )
+from app.api.watch import Watch
 from app.cores import usable_cores
 from app.services.background import Supervisor
+from app.services.logs import start_logging
 from app.services.search import warm_up
 from app.services.store import Store
 from app.settings import Settings, load_settings
@@ -60,22 +66,34 @@ ROUTERS = (
     trees.writes,
     evaluations.reads,
     evaluations.writes,
+    outlines.reads,
+    outlines.writes,
+    imports.reads,
+    imports.writes,
+    exports.reads,
     jobs.reads,
     jobs.writes,
     keys.admin,
+    monitoring.reads,
 )
 
 
-def create_app(settings: Settings | None = None, *, background: bool = True) -> FastAPI:
+def server_app() -> FastAPI:
+    """What each server process runs."""
+    settings = load_settings()
+    start_logging(settings)
+    return create_app(settings)
+
+
+def create_app(settings: Settings, *, background: bool = True) -> FastAPI:
     """Without `background`, due work waits for `services.background.settle` or for another server."""
-    chosen = settings or load_settings()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with closing(await run_in_threadpool(Store.open, chosen)) as store:
+        with closing(await run_in_threadpool(Store.open, settings)) as store:
             await run_in_threadpool(warm_up, store)
             app.state.store = store
-            app.state.gate = Gate(usable_cores(), chosen.max_waiting)
+            app.state.gate = Gate(usable_cores(), settings.max_waiting)
             supervisor = Supervisor(store)
             if background:
                 supervisor.start()
@@ -94,6 +112,7 @@ def create_app(settings: Settings | None = None, *, background: bool = True) -> 
         generate_unique_id_function=lambda route: route.name,
     )
     answer_errors_as_problems(app)
+    app.add_middleware(Watch)
     for router in ROUTERS:
         app.include_router(router)
     add_page(app)

@@ -24,8 +24,8 @@ Form = TypeVar("Form", bound=BaseModel)
 class Multipart(Generic[Form]):
     """`openapi` describes the form, for a route's `openapi_extra`."""
 
-    def __init__(self, model: type[Form]) -> None:
-        self._model = model
+    def __init__(self, model: type[Form], max_files: int = 2) -> None:
+        self._model, self._max_files = model, max_files
         schema = model.model_json_schema()
         required_first = sorted(schema["properties"], key=lambda name: name not in schema["required"])
         fields = schema["properties"] = {name: _plain(schema["properties"][name]) for name in required_first}
@@ -36,10 +36,14 @@ class Multipart(Generic[Form]):
     @asynccontextmanager
     async def read(self, request: Request) -> AsyncIterator[Form]:
         """The form, whose file stays open within the block."""
-        async with request.form(max_files=2, max_fields=MAX_FIELDS, max_part_size=MAX_FIELD_BYTES) as sent:
+        parsing = request.form(
+            max_files=self._max_files, max_fields=MAX_FIELDS, max_part_size=MAX_FIELD_BYTES
+        )
+        async with parsing as sent:
             fields: dict[str, Any] = {}
             for name, value in sent.multi_items():
-                if value == "":  # browsers send the fields that were left empty, too
+                # Browsers send the fields that were left empty, too.
+                if not (value if isinstance(value, str) else value.filename or value.size):
                     continue
                 if name in self._repeatable:
                     fields.setdefault(name, []).append(value)

@@ -1,5 +1,6 @@
 """Every error leaves as an RFC 9457 problem document."""
 
+import logging
 from dataclasses import asdict, dataclass
 from http import HTTPStatus
 from typing import Any
@@ -10,7 +11,7 @@ from fastapi.responses import JSONResponse
 from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
-from app.errors import FrustuleError
+from app.errors import FrustuleError, StoreUnavailable
 from app.services.names import storable
 
 MEDIA_TYPE = "application/problem+json"
@@ -18,6 +19,8 @@ RETRY_AFTER_SECONDS = 2
 FIELDS_NAMED = 5  # a list of a thousand bad points needs no thousand complaints
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": str(RETRY_AFTER_SECONDS)}}
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ def problem(status: int, detail: str) -> JSONResponse:
 def answer_errors_as_problems(app: FastAPI) -> None:
     @app.exception_handler(FrustuleError)
     async def ours(_: Request, error: FrustuleError) -> JSONResponse:
+        if isinstance(error, StoreUnavailable):
+            log.warning("%s", error)
         return problem(error.status, str(error))
 
     @app.exception_handler(RequestValidationError)
@@ -54,10 +59,6 @@ def answer_errors_as_problems(app: FastAPI) -> None:
         response = problem(error.status_code, error.detail)
         response.headers.update(error.headers or {})
         return response
-
-    @app.exception_handler(Exception)
-    async def unforeseen(_: Request, error: Exception) -> JSONResponse:
-        return problem(500, "The service failed; its log has the cause.")
 
 
 def _complaint(fault: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from app.cli import evaluating, importing, keys, serving
+from app.cli import backups, evaluating, importing, keys, searching, serving
 from app.errors import FrustuleError
 
 cli = typer.Typer(
@@ -17,7 +17,12 @@ cli = typer.Typer(
 )
 cli.command("serve")(serving.serve)
 cli.command("demo")(serving.demo)
+cli.command("link")(serving.link)
 cli.command("import")(importing.import_images)
+cli.command("import-taxa")(importing.import_taxa)
+cli.command("search")(searching.search)
+cli.command("export")(backups.export)
+cli.command("restore")(backups.restore)
 cli.command("evaluate")(evaluating.evaluate)
 cli.add_typer(keys.cli, name="keys")
 

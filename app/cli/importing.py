@@ -47,7 +47,7 @@ def import_images(
         scale = given_scale(store, um_per_px, calibration)
         tally = _run(Import(store, source, _collection(store, collection, subject), "import", scale), plan)
     typer.echo(
-        f"{tally['accepted']} accepted, {tally['already there']} already there, {tally['refused']} refused, "
+        f"{tally['accepted']} accepted, {tally['already_there']} already there, {tally['refused']} refused, "
         f"{len(plan.skipped)} skipped (not images)."
     )
     if plan.unlisted:
@@ -98,3 +98,23 @@ def _run(job: "Import", plan: "ImportPlan") -> Counter[str]:
             elif outcome.stored.is_unassigned:
                 tally["unassigned"] += 1
     return tally
+
+
+def import_taxa(
+    sheet: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, TSV or xlsx.")],
+    data: Data = None,
+) -> None:
+    """Add taxa from a sheet, or fill in known ones. Exits with 1 if any row was refused."""
+    from app.services import taxon_import
+
+    with opened_store(data) as store:
+        report = taxon_import.import_taxa(store, sheet.read_bytes())
+    for refusal in report.refusals:
+        typer.echo(f"Refused {refusal.name} (row {refusal.row}): {refusal.cause}", err=True)
+    typer.echo(
+        f"{report.created} created, {report.updated} updated, {report.unchanged} unchanged, "
+        f"{len(report.refusals)} refused."
+    )
+    if report.ignored_columns:
+        typer.echo(f"Columns that were not used: {', '.join(report.ignored_columns)}.")
+    raise typer.Exit(1 if report.refusals else 0)

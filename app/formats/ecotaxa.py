@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from app.errors import InvalidInput, InvalidSheet
 from app.formats.images import media_type
@@ -19,6 +19,8 @@ MAX_TEXT = 250
 _FILE, _CATEGORY, _STATUS = "img_file_name", "object_annotation_category", "object_annotation_status"
 _SCALE = "object_um_per_px"  # Ours. EcoTaxa's process_pixel and acq_pixel are in µm or mm by instrument.
 _TEXT, _FLOAT = "[t]", "[f]"
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_ALWAYS_TEXT = re.compile(r"_(id|date|time)$")
 _SUFFIXES = {"image/png": "png", "image/jpeg": "jpg"}
 
 
@@ -32,13 +34,26 @@ class EcotaxaObject:
     object_id: str
     image: bytes
     taxon: str | None = None
-    confirmed: bool = True
+    status: Literal["validated", "dubious", "predicted"] = "validated"
     um_per_px: float | None = None
     fields: Mapping[str, str | float | None] = field(default_factory=dict)
 
 
 def is_table(path: str) -> bool:
     return re.fullmatch(r"ecotaxa.*\.tsv", posixpath.basename(path), re.IGNORECASE) is not None
+
+
+def is_field(column: str) -> bool:
+    return re.fullmatch(r"(object|sample|acq|process)_\S+", column) is not None
+
+
+def fields_among(metadata: Mapping[str, str]) -> dict[str, str | float | None]:
+    """The columns that an EcoTaxa table brought, less its annotation, with numbers as numbers again."""
+    return {
+        column: float(cell) if _NUMBER.fullmatch(cell) and not _ALWAYS_TEXT.search(column) else cell
+        for column, cell in metadata.items()
+        if is_field(column) and not column.startswith("object_annotation")
+    }
 
 
 def read_table(data: bytes) -> Parsed[Label]:
@@ -77,9 +92,9 @@ def _slug(text: str) -> str:
 
 def _row(item: EcotaxaObject, path: str) -> dict[str, Cell]:
     for column in item.fields:
-        if not re.fullmatch(r"(object|sample|acq|process)_\S+", column):
+        if not is_field(column):
             raise InvalidInput(f"EcoTaxa has no place for a column named {column!r}.")
-    status = None if item.taxon is None else "validated" if item.confirmed else "predicted"
+    status = item.status if item.taxon else None
     own = {"object_id": item.object_id, _CATEGORY: item.taxon, _STATUS: status, _SCALE: item.um_per_px}
     return {
         _FILE: path,

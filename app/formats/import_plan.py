@@ -39,13 +39,13 @@ class ImportPlan:
     unlisted: list[str]
 
 
-def plan_import(source: Source, sheet: bytes | None = None) -> ImportPlan:
+def plan_import(source: Source, sheet: bytes | None = None, folders_name_taxa: bool = True) -> ImportPlan:
     """Labels come from the sheet; without one, from the source's EcoTaxa tables; else from folder names."""
     skipped = {path for path in source.paths if source.is_plainly_not_an_image(path)}
     images = [path for path in source.paths if path not in skipped]
     tables = [path for path in source.paths if ecotaxa.is_table(path) and not is_hidden(path)]
     if sheet is None and not tables:
-        items = [Item(path, _folder_taxon(path)) for path in images]
+        items = [Item(path, _folder_taxon(path) if folders_name_taxa else None) for path in images]
         return ImportPlan(items, list(source.refusals), sorted(skipped), [])
 
     finder = _FileFinder(source.paths, skipped)

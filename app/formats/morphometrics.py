@@ -41,18 +41,18 @@ def read_tps(text: str) -> Iterator[Tracing]:
         line += record.count("\n")
 
 
-def write_nef(specimens: Iterable[tuple[str, Floats]], harmonics: int = HARMONICS) -> bytes:
-    """Named, normalised coefficients in the layout that SHAPE and Momocs read."""
+def stream_nef(specimens: Iterable[tuple[str, Floats]], harmonics: int = HARMONICS) -> Iterator[bytes]:
+    """Named, normalised coefficients in the layout that SHAPE and Momocs read, a specimen at a time."""
     if not 1 <= harmonics <= HARMONICS:
         raise InvalidInput(f"The number of harmonics must be 1 to {HARMONICS}.")
-    lines = ["#CONST 1 1 1 0", f"#HARMO {harmonics}"]  # Normalising makes a1, b1 and c1 constant.
+    yield f"#CONST 1 1 1 0\r\n#HARMO {harmonics}\r\n".encode()  # Normalising makes a1, b1 and c1 constant.
     for name, coefficients in specimens:
         # Readers split at white space and take # for a header.
-        lines.append(re.sub(r"[\s#]+", "_", name.strip()) or "unnamed")
+        lines = [re.sub(r"[\s#]+", "_", name.strip()) or "unnamed"]
         # Their y points up. Flipping y and the tracing direction keeps both the shape and the sign of d1.
         for harmonic in np.asarray(coefficients)[:harmonics] * [1, -1, -1, 1] + 0.0:
             lines.append("".join(f"{value:15.7e}" for value in harmonic))
-    return "".join(f"{line}\r\n" for line in lines).encode()
+        yield "".join(f"{line}\r\n" for line in lines).encode()
 
 
 def _chain_points(record: str) -> Floats:

@@ -14,7 +14,7 @@ from app.science.arrays import Outline
 from app.science.outline import validate_outline
 
 MAX_OUTLINE_FILE_BYTES = 50 * 10**6
-MAX_OUTLINES = 20_000
+MAX_OUTLINES = 1000
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,13 @@ class NamedOutline:
     image: str | None
 
 
+def read_rois(data: bytes) -> Parsed[NamedOutline]:
+    """Only ImageJ says where in the picture an outline lies."""
+    if not (data.startswith(rois.SIGNATURE) or zips.is_zip(data)):
+        raise InvalidOutline("The file is neither an ImageJ ROI nor a ROI set.")
+    return read_outlines(data)
+
+
 def read_outlines(data: bytes) -> Parsed[NamedOutline]:
     """The valid outlines of an ImageJ ROI or ROI set, a .chc or a .tps file, and a refusal for each other."""
     if len(data) > MAX_OUTLINE_FILE_BYTES:
@@ -34,7 +41,7 @@ def read_outlines(data: bytes) -> Parsed[NamedOutline]:
     if not tracings:
         raise InvalidOutline("The file holds no outline. ImageJ ROIs and ROI sets, .chc and .tps are read.")
     if len(tracings) > MAX_OUTLINES:
-        raise TooLarge(f"The file holds more than {MAX_OUTLINES:,} outlines.")
+        raise TooLarge(f"The file holds more than {MAX_OUTLINES:,} outlines. Send it in parts.")
     parsed: Parsed[NamedOutline] = Parsed()
     for tracing in tracings:
         try:

@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -82,13 +82,17 @@ class Source:
             name = zips.entry_name(entry)
             if name.endswith("/"):
                 continue
-            if leaves_folder(name) or re.match(r"/|[A-Za-z]:/", name):
-                self.refusals.append(Refusal(prefix + name, _LEAVES_FOLDER))
-            elif stat.S_ISLNK(entry.external_attr >> 16):
+            if stat.S_ISLNK(entry.external_attr >> 16):
                 self.refusals.append(Refusal(prefix + name, "The entry is a link, not a file."))
             else:
-                reader = partial(zips.read_entry, archive, entry)
-                self._add(prefix + str(PurePosixPath(name)), _File(entry.file_size, reader))
+                self._add_sent(prefix, name, _File(entry.file_size, partial(zips.read_entry, archive, entry)))
+
+    def _add_sent(self, prefix: str, name: str, file: _File) -> None:
+        """`name` is the sender's word, and may be any text."""
+        if leaves_folder(name) or re.match(r"/|[A-Za-z]:/", name):
+            self.refusals.append(Refusal(prefix + name, _LEAVES_FOLDER))
+        else:
+            self._add(prefix + str(PurePosixPath(name)), file)
 
     def _add_folder(self, folder: Path, prefix: str, root: Path | None, seen: set[Path]) -> None:
         """`root` is where links must stay, or None if they may lead anywhere."""
@@ -137,6 +141,23 @@ def open_source(origin: Path | bytes, follow_links: bool = False) -> Iterator[So
         yield source
 
 
+def uploaded_source(files: Sequence[tuple[str, BinaryIO]]) -> Source:
+    """Files that were sent together, each with a name or a relative path. Zips among them are opened.
+
+    As in a folder, a zip further down is just a file.
+    """
+    source = Source()
+    for sent_name, file in files:
+        name = sent_name.replace("\\", "/")
+        is_named_zip = name.casefold().endswith(".zip") and "/" not in name
+        if is_named_zip or (len(files) == 1 and "/" not in name and zips.is_zip(_read_sent(file, 4))):
+            source._add_zip(file)
+        else:
+            source._add_sent("", name, _File(file.seek(0, io.SEEK_END), partial(_read_sent, file)))
+    source._open_inner_archives()
+    return source
+
+
 def leaves_folder(path: str) -> bool:
     return ".." in path.replace("\\", "/").split("/")
 
@@ -152,3 +173,8 @@ def _read_start(path: Path, count: int) -> bytes:
             return file.read(count)
     except OSError as error:
         raise InvalidInput(f"The file cannot be read: {error.strerror}.") from error
+
+
+def _read_sent(file: BinaryIO, count: int) -> bytes:
+    file.seek(0)
+    return file.read(count)

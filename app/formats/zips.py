@@ -71,5 +71,7 @@ def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, count: int) -> 
     try:
         with archive.open(entry) as file:
             return file.read(min(count, entry.file_size))
+    except FrustuleError:  # the archive may lie in a database that has just gone away
+        raise
     except Exception as error:
         raise InvalidInput(f"The file is damaged inside its archive: {error}.") from error

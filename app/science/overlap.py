@@ -1,11 +1,15 @@
 """How far two outlines cover the same area."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from app.science.arrays import Outline
 from app.science.frames import fill
 
 GRID = 512
+# Two outlines that share half their joint area are of one object: no third can share more with both.
+SAME_OBJECT = 0.5
 
 
 def overlap(first: Outline, second: Outline) -> float:
@@ -16,3 +20,14 @@ def overlap(first: Outline, second: Outline) -> float:
     low, zoom = both.min(axis=0), (GRID - 1) / np.ptp(both, axis=0)
     one, other = (fill((outline - low) * zoom, (GRID, GRID)) for outline in (first, second))
     return float(np.count_nonzero(one & other) / np.count_nonzero(one | other))
+
+
+def pair_outlines(old: Sequence[Outline], new: Sequence[Outline]) -> dict[int, int]:
+    """Which new outline lies on the same object as which old one, by place. Best overlaps go first."""
+    overlaps = np.array([[overlap(before, after) for after in new] for before in old])
+    partners = {}
+    while overlaps.size and overlaps.max() >= SAME_OBJECT:
+        row, column = np.unravel_index(overlaps.argmax(), overlaps.shape)
+        partners[int(row)] = int(column)
+        overlaps[row, :] = overlaps[:, column] = 0
+    return partners

@@ -16,8 +16,9 @@ from multiprocessing.process import BaseProcess
 from sqlalchemy import Connection
 
 from app.errors import Unavailable
-from app.services import recompute, trees
+from app.services import import_jobs, metrics, predictions, recompute, trees
 from app.services.job_runs import Queue
+from app.services.logs import start_logging
 from app.services.processes import SPAWN, become_helper
 from app.services.store import Store
 from app.settings import Settings
@@ -43,10 +44,12 @@ class Chore:
 # In order of precedence: there is no point in a tree on descriptors that are about to change.
 CHORES = (
     Chore("recompute", recompute.is_due, recompute.step, waits_for_quiet=False),
+    Chore("predictions", predictions.is_due, predictions.step, waits_for_quiet=False),
+    Chore("metric", metrics.is_due, metrics.step, waits_for_quiet=True),
     Chore("tree", trees.is_due, trees.step, waits_for_quiet=True),
 )
 
-QUEUES: tuple[Queue, ...] = ()
+QUEUES = (Queue(import_jobs.KIND, import_jobs.run_import),)
 
 # Lanes run side by side, so that an hour's evaluation holds up neither an import nor a tree.
 LANES: dict[str, Sequence[Chore]] = {
@@ -120,11 +123,13 @@ class Supervisor:
 def _work(settings: Settings, lane: str) -> None:
     """It ends when the database goes away, as its parent's lock has probably gone too."""
     become_helper()
+    start_logging(settings)
     with closing(Store(settings)) as store:
         try:
             _work_until_idle(store, lane)
         except Unavailable as error:
-            raise SystemExit(str(error)) from None
+            log.warning("%s", error)
+            raise SystemExit(1) from None
 
 
 def _work_until_idle(store: Store, lane: str) -> None:

@@ -5,7 +5,7 @@ Every file is its own transaction and a repeat is recognised by its bytes, so an
 
 import logging
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from app.cores import usable_cores
-from app.errors import FrustuleError, Unavailable
+from app.errors import FrustuleError, Superseded, Unavailable
 from app.formats.import_plan import Item
 from app.formats.sources import Source
 from app.services.analysis import Analysis, analyse
@@ -22,6 +22,7 @@ from app.services.collections import Collection
 from app.services.processes import SPAWN, become_helper
 from app.services.store import Store
 from app.services.uploads import Stored, Upload, find_repeat, keep
+from app.storage.database import Write
 from app.vision.networks import Networks
 from app.vision.specimens import Subject
 
@@ -36,14 +37,17 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Outcome:
     item: Item
-    status: Literal["accepted", "already there", "refused"]
+    status: Literal["accepted", "already_there", "refused"]
     stored: Stored | None = None
     cause: str | None = None
 
 
 @dataclass(frozen=True)
 class Import:
-    """`scale` is for files to which the sheet gives none, and overrules their own."""
+    """`scale` is for files to which the sheet gives none, and overrules their own.
+
+    `record` is given each outcome within the transaction that stores the file, so neither exists alone.
+    """
 
     store: Store
     source: Source
@@ -51,6 +55,7 @@ class Import:
     by: str
     scale: Scale | None = None
     sample_id: int | None = None
+    record: Callable[[Write, Outcome], None] | None = None
 
     def run(self, items: Sequence[Item]) -> Iterator[Outcome]:
         """One outcome for each item, in the same order."""
@@ -85,7 +90,7 @@ class Import:
             )
             with self.store.database.read() as connection:
                 if known := find_repeat(connection, self.collection, upload):
-                    return Outcome(item, "already there", known)
+                    return Outcome(item, "already_there", known)
         except FrustuleError as error:
             return _refused(item, error)
         return _Analysing(
@@ -93,15 +98,23 @@ class Import:
         )
 
     def _finish(self, started: "Outcome | _Analysing") -> Outcome:
-        if isinstance(started, Outcome):
-            return started
-        try:
-            analysis = started.analysis.result()
+        if isinstance(started, _Analysing):
+            try:
+                return self._keep(started, started.analysis.result())
+            except Exception as error:
+                started = _refused(started.item, error)
+        if self.record:
             with self.store.database.write() as write:
-                stored = keep(write, started.upload, analysis)
-        except Exception as error:
-            return _refused(started.item, error)
-        return Outcome(started.item, "accepted" if stored.is_new else "already there", stored)
+                self.record(write, started)
+        return started
+
+    def _keep(self, started: "_Analysing", analysis: Analysis) -> Outcome:
+        with self.store.database.write() as write:
+            stored = keep(write, started.upload, analysis)
+            outcome = Outcome(started.item, "accepted" if stored.is_new else "already_there", stored)
+            if self.record:
+                self.record(write, outcome)
+        return outcome
 
 
 @dataclass(frozen=True)
@@ -113,7 +126,7 @@ class _Analysing:
 
 def _refused(item: Item, error: Exception) -> Outcome:
     """A fault of one file refuses that file. One of the store or the machine ends the import."""
-    if isinstance(error, Unavailable | BrokenExecutor):
+    if isinstance(error, Unavailable | Superseded | BrokenExecutor):
         raise error
     if isinstance(error, FrustuleError):
         return Outcome(item, "refused", cause=str(error))

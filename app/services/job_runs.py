@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Run:
-    """One attempt at a job. `job` is as the attempt found it, so its `done` and `result` say where to resume."""
+    """One attempt at a job. `job` is as it was found: its `done` and `result` say where to resume."""
 
     store: Store
     job: Job

@@ -1,4 +1,4 @@
-"""Jobs as callers see them: long work that is asked for, watched and cancelled. `job_runs` carries them out."""
+"""Jobs: long work that is asked for, watched and cancelled. `job_runs` carries them out."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields

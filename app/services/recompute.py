@@ -4,15 +4,13 @@ One image is one transaction, and each image records its version, so the work re
 """
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Connection, Row, select, update
 
 from app.errors import FrustuleError, NotFound
-from app.science.overlap import overlap
+from app.science.overlap import pair_outlines
 from app.services.analysis import Columns, describe, describe_again
 from app.services.images import Original, get_original
 from app.services.outlining import unchanged
@@ -22,8 +20,6 @@ from app.storage.tables import determinations, images
 from app.vision.specimens import PIPELINE_VERSION
 
 IMAGES_PER_STEP = 50
-# Two outlines that share half their joint area are of one object: no third can share more with both.
-SAME_OBJECT = 0.5
 UNMATCHED = "unmatched"
 
 log = logging.getLogger(__name__)
@@ -87,7 +83,7 @@ def _plan(store: Store, original: Original, with_history: set[int]) -> Plan:
     image, pixels = original.image, original.pixels()
     subject = image.subject
     found = describe(pixels, subject, image.um_per_px, image.hint, store.networks).specimens
-    partners = _pair(original.specimens, found)
+    partners = pair_outlines([row.outline for row in original.specimens], [new["outline"] for new in found])
     kept, dropped = [], []
     for place, row in enumerate(original.specimens):
         if place in partners and not row.hint:
@@ -101,14 +97,3 @@ def _plan(store: Store, original: Original, with_history: set[int]) -> Plan:
     # With a hint, the one object found is the one that the kept outline stands for.
     spare = [] if image.hint and kept else found
     return Plan(kept, [new for place, new in enumerate(spare) if place not in partners.values()], dropped)
-
-
-def _pair(old: Sequence[Row[Any]], new: Sequence[Columns]) -> dict[int, int]:
-    """Which new specimen lies on the same object as which old one, by place. Best overlaps go first."""
-    overlaps = np.array([[overlap(row.outline, columns["outline"]) for columns in new] for row in old])
-    partners = {}
-    while overlaps.size and overlaps.max() >= SAME_OBJECT:
-        before, after = np.unravel_index(overlaps.argmax(), overlaps.shape)
-        partners[int(before)] = int(after)
-        overlaps[before, :] = overlaps[:, after] = 0
-    return partners

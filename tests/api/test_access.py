@@ -2,13 +2,25 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+from fastapi.routing import iter_route_contexts
 from sqlalchemy import select
 
 from app.services import search
 from app.storage.tables import keys
 from tests.support import blob, expect, refusal, serving
 
-READ_ONLY_POSTS = {"/v1/search", "/v1/descriptors"}
+OPEN = {
+    ("DELETE", "/session"),
+    *(
+        ("GET", path)
+        for path in ("/health", "/", "/page/{name:path}", "/openapi.json", "/docs", "/docs/assets")
+    ),
+    ("GET", "/docs/oauth2-redirect"),
+}
+READ_ONLY_POSTS = {
+    "/session",
+    *(f"/v1/{path}" for path in ("search", "search/outline", "search/outlines", "descriptors", "preview")),
+}
 
 
 def bearer(key):
@@ -21,22 +33,26 @@ def new_key(client, role):
 
 def test_every_route_needs_a_key_with_the_right_role(client):
     reader, writer = (bearer(new_key(client, role)["key"]) for role in ("read", "write"))
-    paths = client.read("/openapi.json")["paths"]
     del client.headers["Authorization"]
-    assert client.get("/health").json() == {"settled": True}
-    del paths["/health"]
-
-    assert len(paths) > 15
-    for path, operations in paths.items():
-        for method in operations:
-            url = re.sub(r"\{\w+\}", "1", path)
-            for stranger in ({}, bearer("wrong"), {"Authorization": "Basic YTpi"}):
-                response = client.request(method, url, headers=stranger)
-                assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer"), path
-            for_admin = path.startswith("/v1/keys")
-            changes = method != "get" and path not in READ_ONLY_POSTS
-            assert (client.request(method, url, headers=reader).status_code == 403) == (changes or for_admin)
-            assert (client.request(method, url, headers=writer).status_code == 403) == for_admin
+    # From the router itself, so that a route which OpenAPI does not list is walked too.
+    routes = {
+        (method, route.path)
+        for route in iter_route_contexts(client.app.routes)
+        for method in (route.methods or {"GET"}) - {"HEAD"}
+    }
+    assert routes > OPEN and len(routes) > 70
+    for method, path in routes - OPEN:
+        url = re.sub(r"\{\w+\}", "1", path)
+        for stranger in ({}, bearer("wrong"), {"Authorization": "Basic YTpi"}):
+            client.cookies.clear()
+            response = client.request(method, url, headers=stranger)
+            assert (response.status_code, response.headers.get("www-authenticate")) == (401, "Bearer"), path
+        for_admin = path.startswith("/v1/keys")
+        changes = method != "GET" and path not in READ_ONLY_POSTS
+        assert (client.request(method, url, headers=reader).status_code == 403) == (changes or for_admin), (
+            path
+        )
+        assert (client.request(method, url, headers=writer).status_code == 403) == for_admin, path
 
 
 def test_a_key_is_stored_hashed_signs_its_work_and_can_be_revoked(client):

@@ -14,7 +14,7 @@ PNG = pillow(texture())
 OBJECTS = [
     EcotaxaObject("1", PNG, "Navicula <10 µm", um_per_px=0.1, fields={"object_length": 31.5}),
     EcotaxaObject("../2", PNG, "=SUM(A1)", fields={"sample_comment": "tab\tand\nline " + "x" * 300}),
-    EcotaxaObject("3", PNG, "Nitzschia", confirmed=False),
+    EcotaxaObject("3", PNG, "Nitzschia", "predicted"),
     EcotaxaObject("4", PNG),
 ]
 

@@ -5,7 +5,7 @@ import pytest
 from roifile import ROI_TYPE, ImagejRoi
 
 from app.errors import InvalidOutline
-from app.formats.morphometrics import write_nef
+from app.formats.morphometrics import stream_nef
 from app.formats.outlines import read_outlines
 from app.science.elliptic import efd, raw_efd, reconstruct
 from tests.formats.writers import zipped
@@ -137,7 +137,7 @@ def test_a_file_without_outlines_is_refused(data):
 
 def test_nef_draws_the_same_shape_with_y_up():
     coefficients = efd(TRIANGLE.astype(float))
-    [(name, written)] = read_nef(write_nef([("Navicula #1\n", coefficients)], harmonics=20)).items()
+    [(name, written)] = read_nef(b"".join(stream_nef([("Navicula #1\n", coefficients)], 20))).items()
     assert (name, written.shape) == ("Navicula_1", (20, 4))
     assert written[0] == pytest.approx([1, 0, 0, coefficients[0, 3]], abs=1e-7)
     backwards = np.roll(reconstruct(written, 20)[::-1], 1, axis=0)

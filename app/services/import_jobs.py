@@ -1,0 +1,161 @@
+"""An import as a job. A file is stored together with its line of the report, so none is counted twice."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO, Literal
+
+from sqlalchemy import Connection, insert, select
+
+from app.errors import InvalidInput
+from app.formats.grids import MAX_SHEET_BYTES
+from app.formats.import_plan import ImportPlan, plan_import
+from app.formats.sources import Source, uploaded_source
+from app.services import jobs
+from app.services.calibrations import Scale
+from app.services.collections import DEFAULT, Collection, collection_named
+from app.services.importing import Import, Outcome
+from app.services.job_runs import Run
+from app.services.names import storable
+from app.services.paging import Page, Paging, fetch_page
+from app.services.samples import sample_row
+from app.services.store import Store
+from app.storage.database import Write
+from app.storage.files import NewFile
+from app.storage.job_tables import imported_files
+
+KIND = "import"
+
+Status = Literal["accepted", "already_there", "refused", "skipped", "unlisted"]
+Files = Sequence[tuple[str, BinaryIO]]
+
+
+@dataclass(frozen=True)
+class ImportedFile:
+    """`row` is the sheet's. A `skipped` file is plainly no image; the sheet leaves out an `unlisted` one."""
+
+    id: int
+    file: str
+    row: int | None
+    status: Status
+    cause: str | None
+    image_id: int | None
+
+
+class ReportFilter(Paging):
+    status: Status | None = None
+
+
+def submit_import(
+    store: Store,
+    files: Files,
+    sheet: BinaryIO | None,
+    collection: str | None,
+    sample_id: int | None,
+    scale: Scale | None,
+    by: str,
+) -> jobs.Job:
+    with store.database.read() as connection:
+        target = _destination(connection, collection, sample_id)
+    _plan(uploaded_source(files), sheet, sample_id)  # an unreadable zip or sheet is refused here and now
+    parameters = {
+        "collection": target.name,
+        "sample_id": sample_id,
+        "um_per_px": scale and scale.um_per_px,
+        "scale_source": scale and scale.source,
+    }
+    kept = [NewFile("upload", storable(name), file) for name, file in files]
+    return jobs.submit(store, KIND, parameters, by, kept + ([NewFile("sheet", "", sheet)] if sheet else []))
+
+
+def run_import(run: Run) -> dict[str, Any]:
+    asked = run.job.parameters
+    with run.store.database.read() as connection:
+        collection = _destination(connection, asked["collection"], asked["sample_id"])
+    source = uploaded_source(run.inputs("upload"))
+    plan = _plan(source, dict(run.inputs("sheet")).get(""), asked["sample_id"])
+    report = _Report(run, run.job.result or _begin_report(run, plan), run.job.done)
+    scale = Scale(asked["um_per_px"], asked["scale_source"]) if asked["um_per_px"] else None
+    work = Import(run.store, source, collection, run.job.created_by, scale, asked["sample_id"], report.add)
+    deque(work.run(plan.items[run.job.done :]), maxlen=0)
+    return report.tally
+
+
+def list_imported_files(store: Store, job_id: int, wanted: ReportFilter) -> Page[ImportedFile]:
+    jobs.get_job(store, job_id, KIND)
+    query = select(imported_files.c["id", "file", "row", "status", "cause", "image_id"]).where(
+        imported_files.c.job_id == job_id
+    )
+    if wanted.status:
+        query = query.where(imported_files.c.status == wanted.status)
+    with store.database.connect() as connection:
+        return fetch_page(
+            connection, query, wanted, lambda rows: [ImportedFile(*row) for row in rows], imported_files.c.id
+        )
+
+
+@dataclass
+class _Report:
+    run: Run
+    tally: dict[str, int]
+    done: int
+
+    def add(self, write: Write, outcome: Outcome) -> None:
+        item, stored = outcome.item, outcome.stored
+        line = _line(self.run, item.path, outcome.status, item.row, outcome.cause, stored and stored.image_id)
+        tally = self.tally | {outcome.status: self.tally[outcome.status] + 1}
+        tally["unassigned"] += bool(stored and stored.is_unassigned)
+        write.connection.execute(insert(imported_files), line)
+        self.run.record(write, done=self.done + 1, result=tally)
+        self.tally, self.done = tally, self.done + 1
+
+
+def _begin_report(run: Run, plan: ImportPlan) -> dict[str, int]:
+    """Account for all that needs no decoding."""
+    lines = [
+        *(_line(run, refusal.name, "refused", refusal.row, refusal.cause) for refusal in plan.refusals),
+        *(_line(run, path, "skipped") for path in plan.skipped),
+        *(_line(run, path, "unlisted") for path in plan.unlisted),
+    ]
+    tally = {
+        "accepted": 0,
+        "already_there": 0,
+        "refused": len(plan.refusals),
+        "skipped": len(plan.skipped),
+        "unlisted": len(plan.unlisted),
+        "unassigned": 0,
+    }
+    with run.store.database.write() as write:
+        run.record(write, done=0, total=len(plan.items), result=tally)
+        if lines:
+            write.connection.execute(insert(imported_files), lines)
+    return tally
+
+
+def _line(
+    run: Run,
+    file: str,
+    status: Status,
+    row: int | None = None,
+    cause: str | None = None,
+    image_id: int | None = None,
+) -> dict[str, Any]:
+    text = {"file": storable(file), "cause": cause and storable(cause)}
+    return {"job_id": run.job.id, "row": row, "status": status, "image_id": image_id, **text}
+
+
+def _plan(source: Source, sheet: BinaryIO | None, sample_id: int | None) -> ImportPlan:
+    """A sample's folders are called after slides and days, so they name no taxa."""
+    if sheet:
+        sheet.seek(0)
+    labels = sheet.read(MAX_SHEET_BYTES + 1) if sheet else None
+    return plan_import(source, labels, folders_name_taxa=sample_id is None)
+
+
+def _destination(connection: Connection, name: str | None, sample_id: int | None) -> Collection:
+    if sample_id is None:
+        return collection_named(connection, name or DEFAULT)
+    own = collection_named(connection, sample_row(connection, sample_id).collection)
+    if name and collection_named(connection, name) != own:
+        raise InvalidInput(f"Sample {sample_id} belongs to the collection '{own.name}', not '{name}'.")
+    return own
