@@ -1,7 +1,7 @@
 """Settings, read from FRUSTULE_* environment variables. docs/configuration.md lists them all."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -19,6 +19,7 @@ class Settings(BaseSettings):
     admin_key: SecretStr | None = None
     max_upload_mb: int = Field(default=900, gt=0, le=950)  # neither database holds a value of a gigabyte
     max_waiting: int = Field(default=64, ge=0)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @property
     def max_upload_bytes(self) -> int:
