@@ -62,17 +62,22 @@ class Service:
 
 
 @contextmanager
-def running_service(folder: Path | None = None, workers: int = 1) -> Iterator[Service]:
+def running_service(
+    folder: Path | None = None, workers: int = 1, log_file: Path | None = None, **variables: str
+) -> Iterator[Service]:
     """The store is SQLite in `folder`, or else in a temporary one, unless FRUSTULE_DATABASE_URL is set."""
     with tempfile.TemporaryDirectory() as scratch:
         folder, key, port = folder or Path(scratch), secrets.token_urlsafe(24), free_port()
-        environment = os.environ | {"FRUSTULE_ADMIN_KEY": key, "FRUSTULE_DATA": str(folder)}
+        environment = os.environ | {"FRUSTULE_ADMIN_KEY": key, "FRUSTULE_DATA": str(folder)} | variables
         command = [*COMMAND, "serve", "--port", str(port), "--workers", str(workers)]
         with (
-            (Path(scratch) / "service.log").open("wb") as log,
+            (log_file or Path(scratch) / "service.log").open("ab") as log,
             subprocess.Popen(command, env=environment, stdout=log, stderr=log) as process,
             httpx.Client(
-                base_url=f"http://127.0.0.1:{port}", headers={"Authorization": f"Bearer {key}"}, timeout=120
+                base_url=f"http://127.0.0.1:{port}",
+                headers={"Authorization": f"Bearer {key}"},
+                timeout=120,
+                trust_env=False,
             ) as client,
         ):
             try:
