@@ -1,4 +1,4 @@
-"""The fields of the two multipart routes, and the JSON bodies that share them."""
+"""The fields of the routes that take an image, and the JSON bodies that share them."""
 
 from typing import Annotated, Any, Self
 
@@ -78,10 +78,18 @@ _AS_TEXT = BeforeValidator(_numbers)
 _TEXT_SCHEMA = WithJsonSchema({"type": "string"})
 
 
-class ImageFields(ScaleFields, HintFields):
-    file: Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})] = Field(
-        description="The image. Its content decides its format."
-    )
+File = Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})]
+
+
+class PictureForm(Body):
+    file: File = Field(description="The image. Its content decides its format.")
+
+
+class CaptureForm(ScaleFields, PictureForm):
+    pass
+
+
+class ImageFields(CaptureForm, HintFields):
     collection: Name = Field(default=DEFAULT, description="Its subject decides how the image is read.")
     point: Annotated[Point | None, _AS_TEXT, _TEXT_SCHEMA] = Field(None, description="`x,y` on the specimen.")
     box: Annotated[Box | None, _AS_TEXT, _TEXT_SCHEMA] = Field(None, description="`left,top,right,bottom`.")
@@ -98,5 +106,7 @@ class SearchForm(SearchOptions, ImageFields):
     pass
 
 
+PICTURE = Multipart(PictureForm)
+CAPTURE = Multipart(CaptureForm)
 UPLOAD = Multipart(UploadForm)
 SEARCH = Multipart(SearchForm)

@@ -15,14 +15,16 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message
 
 from app.api import multipart
+from app.api.cookies import session_secret
 from app.api.problems import PROBLEM_RESPONSES
 from app.errors import TooLarge
 from app.services.keys import Caller, Role, authorise
+from app.services.sessions import resume
 from app.services.store import Store
 
 MAX_JSON_BYTES = 8 * 2**20
 
-_bearer = HTTPBearer(auto_error=False, scheme_name="key", description="An API key.")
+bearer = HTTPBearer(auto_error=False, scheme_name="key", description="An API key.")
 
 
 def guarded_router(role: Role, tag: str) -> APIRouter:
@@ -36,9 +38,7 @@ def guarded_router(role: Role, tag: str) -> APIRouter:
 
             async def guard(request: Request) -> Response:
                 store = await _store(request)
-                sent = await _bearer(request)
-                secret = sent.credentials if sent else None
-                request.state.caller = await run_in_threadpool(authorise, store, secret, role)
+                request.state.caller = await _admit(request, store, role)
                 limit = store.settings.max_upload_bytes if takes_files else MAX_JSON_BYTES
                 return await handle(_limited(request, limit))
 
@@ -48,9 +48,16 @@ def guarded_router(role: Role, tag: str) -> APIRouter:
         prefix="/v1",
         tags=[tag],
         route_class=GuardedRoute,
-        dependencies=[Security(_bearer)],  # tells OpenAPI; the guard does the checking
+        dependencies=[Security(bearer)],  # tells OpenAPI; the guard does the checking
         responses=PROBLEM_RESPONSES,
     )
+
+
+async def _admit(request: Request, store: Store, role: Role) -> Caller:
+    sent = await bearer(request)
+    if sent is None and (secret := session_secret(request)):
+        return await run_in_threadpool(resume, store, secret, role)
+    return await run_in_threadpool(authorise, store, sent.credentials if sent else None, role)
 
 
 def _limited(request: Request, limit: int) -> Request:

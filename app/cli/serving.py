@@ -1,8 +1,9 @@
-"""`frustule serve` and `frustule demo`."""
+"""`frustule serve`, `frustule demo` and `frustule link`."""
 
 import os
 import socket
-from contextlib import closing
+from contextlib import ExitStack, closing
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,6 +12,7 @@ from app.cli.options import Data, opened_store
 from app.errors import StartupError
 
 if TYPE_CHECKING:
+    from app.services.store import Store
     from app.settings import Settings
 
 Host = Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 opens it to the network.")]
@@ -30,6 +32,7 @@ def serve(data: Data = None, host: Host = LOOPBACK, port: Port = 8000, workers: 
         typer.echo(f"Store:   {store.database.location}")
         if first := create_first_key(store):
             typer.echo(f"Key:     {first.key}\n         This admin key is shown once. Keep it safe.")
+        _print_link(store, _address(host, port))
     _run(store.settings, host, port, workers)
 
 
@@ -44,10 +47,25 @@ def demo(data: Data = None, host: Host = LOOPBACK, port: Port = 8000) -> None:
     with closing(Store.open(settings)) as store:
         typer.echo(f"Store:   {store.database.location} (synthetic valves, apart from your own library)")
         query = fill_demo(store)
+        _print_link(store, _address(host, port))
     typer.echo(f"Key:     {key}")
     search = f"{_address(host, port)}/v1/search"
     typer.echo(f'Try:     curl -H "Authorization: Bearer {key}" -F "file=@{query}" -F k=3 {search}')
     _run(settings, host, port, workers=1)
+
+
+def link(data: Data = None, host: Host = LOOPBACK, port: Port = 8000) -> None:
+    """Print a new link that signs one browser in to the page."""
+    with opened_store(data) as store:
+        _print_link(store, _address(host, port))
+
+
+def _print_link(store: "Store", address: str) -> None:
+    from app.services.sessions import create_link
+
+    reachable = address.replace("//0.0.0.0:", f"//{LOOPBACK}:").replace("//[::]:", "//[::1]:")
+    # After the #, the secret is in no request line, and so in no access log.
+    typer.echo(f"Open:    {reachable}/#/sign-in/{create_link(store)}\n         This link signs you in, once.")
 
 
 def _address(host: str, port: int) -> str:
@@ -69,14 +87,19 @@ def _run(settings: "Settings", host: str, port: int, workers: int) -> None:
 
     typer.echo(f"Address: {_address(host, port)}  (the API is described at /docs)")
     os.environ.update(settings.as_environment())  # how each worker process learns them
-    uvicorn.run(
-        "app.api.application:create_app",
-        factory=True,
-        host=host,
-        port=port,
-        workers=workers,
-        ws="none",
-        server_header=False,
-        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
-        timeout_worker_healthcheck=60,  # loading a large index keeps a worker from answering
-    )
+    with ExitStack() as stack:
+        if workers > 1:  # they count in files there, so that any of them can report for all
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
+                TemporaryDirectory(prefix="frustule-")
+            )
+        uvicorn.run(
+            "app.api.application:server_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            ws="none",
+            server_header=False,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+            timeout_worker_healthcheck=60,  # loading a large index keeps a worker from answering
+        )

@@ -17,6 +17,7 @@ from sqlalchemy import Connection
 
 from app.errors import Unavailable
 from app.services import import_jobs, metrics, predictions, recompute, trees
+from app.services.experiments import report
 from app.services.job_runs import Queue
 from app.services.logs import start_logging
 from app.services.processes import SPAWN, become_helper
@@ -49,7 +50,10 @@ CHORES = (
     Chore("tree", trees.is_due, trees.step, waits_for_quiet=True),
 )
 
-QUEUES = (Queue(import_jobs.KIND, import_jobs.run_import),)
+QUEUES = (
+    Queue(import_jobs.KIND, import_jobs.run_import),
+    Queue(report.KIND, report.run_evaluation),
+)
 
 # Lanes run side by side, so that an hour's evaluation holds up neither an import nor a tree.
 LANES: dict[str, Sequence[Chore]] = {

@@ -1,20 +1,29 @@
 """A small library of synthetic valves, kept in a store of its own."""
 
 from pathlib import Path
+from typing import get_args
 
 from pydantic import SecretStr
 
 from app.formats.images import encode_png
 from app.services.calibrations import Scale
 from app.services.keys import new_secret
+from app.services.predictions import predict_image
+from app.services.samples import NewSample, SampleFilter, create_sample, list_samples
 from app.services.store import Store
-from app.services.taxa import TaxonEdit, apply_edit, find_or_add_taxon, find_taxon
+from app.services.taxa import Measure, TaxonEdit, apply_edit, find_or_add_taxon, find_taxon
 from app.services.uploads import Upload, add_image
 from app.settings import Settings
-from app.vision.synthetic import FORMS, draw_specimen
+from app.vision.synthetic import FORMS, Form, draw_field, draw_specimen
 
 VALVES_PER_FORM = 5
 UM_PER_PX = 0.1
+SAMPLE_FIELDS = (
+    ("club", "naviculoid", "oval"),
+    ("crescent", "club", "round"),
+    ("naviculoid", "capitate", "club"),
+    ("capitate", "naviculoid", "crescent"),
+)
 
 
 def demo_settings(settings: Settings) -> tuple[Settings, str]:
@@ -25,7 +34,7 @@ def demo_settings(settings: Settings) -> tuple[Settings, str]:
 
 
 def fill_demo(store: Store) -> Path:
-    """Add the forms that are missing, and write a valve to search with that is not among them."""
+    """Add the forms that are missing and a sample to review, and write a new valve to search with."""
     for number, (name, form) in enumerate(FORMS.items()):
         with store.database.connect() as connection:
             if find_taxon(connection, form.taxon):
@@ -41,7 +50,33 @@ def fill_demo(store: Store) -> Path:
             )
             add_image(store, upload)
         with store.database.write() as write:
-            apply_edit(write, find_or_add_taxon(write, form.taxon), TaxonEdit(description=form.description))
+            apply_edit(write, find_or_add_taxon(write, form.taxon), _facts(form))
+    if not list_samples(store, SampleFilter(limit=1)).items:
+        _add_sample(store)
     query = store.settings.data.expanduser().absolute() / "synthetic-query.png"
     query.write_bytes(encode_png(draw_specimen("club", seed=0, um_per_px=UM_PER_PX, angle_deg=35).pixels))
     return query
+
+
+def _facts(form: Form) -> TaxonEdit:
+    def around(typical: float) -> tuple[float, float]:
+        return round(0.8 * typical, 1), round(1.2 * typical, 1)
+
+    return TaxonEdit(
+        code=f"S{form.taxon.split()[1][:3].upper()}",
+        description=form.description,
+        ranges={measure: around(getattr(form, measure)) for measure in get_args(Measure)},
+    )
+
+
+def _add_sample(store: Store) -> None:
+    sample = create_sample(store, NewSample(name="Synthetic slide", notes="Drawn, not photographed."))
+    for number, forms in enumerate(SAMPLE_FIELDS, 1):
+        upload = Upload(
+            data=encode_png(draw_field(forms, seed=number, um_per_px=UM_PER_PX).pixels),
+            by="demo",
+            filename=f"synthetic-field-{number}.png",
+            scale=Scale(UM_PER_PX, "drawn"),
+            sample_id=sample.id,
+        )
+        predict_image(store, add_image(store, upload)[0].id)

@@ -10,16 +10,18 @@ from app.formats.images import decode
 from app.science.arrays import Pixels
 from app.services.collections import collection_named
 from app.services.names import Name
-from app.services.paging import Page, Paging, fetch_page
+from app.services.paging import Page, Paging, RowId, fetch_page
 from app.services.records import remove_specimens
 from app.services.store import Store
 from app.services.taxa import taxon_id_named
 from app.services.views import IMAGE_ROWS, Image, image_row, show_image, show_images, specimen_rows
+from app.storage.database import Write
 from app.storage.tables import images, originals, specimens
 
 
 class ImageFilter(Paging):
     collection: Name | None = None
+    sample_id: RowId | None = None
     taxon: Name | None = Field(default=None, description="Of any of its specimens, or unassigned.")
     unassigned: bool | None = Field(default=None, description="Whether a name waits for its specimen.")
     sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
@@ -55,6 +57,8 @@ def list_images(store: Store, wanted: ImageFilter) -> Page[Image]:
     with store.database.read() as connection:
         if wanted.collection:
             query = query.where(images.c.collection_id == collection_named(connection, wanted.collection).id)
+        if wanted.sample_id:
+            query = query.where(images.c.sample_id == wanted.sample_id)
         if wanted.taxon:
             taxon_id = taxon_id_named(wanted.taxon)
             showing = select(specimens.c.image_id).filter_by(taxon_id=taxon_id)
@@ -68,10 +72,14 @@ def list_images(store: Store, wanted: ImageFilter) -> Page[Image]:
 
 
 def delete_image(store: Store, image_id: int) -> None:
-    """The bytes go too, unless another collection or sample holds the same file."""
     with store.database.write() as write:
-        sha256 = image_row(write.connection, image_id).sha256
-        remove_specimens(write, specimen_rows(write.connection, image_id))
-        write.connection.execute(delete(images).filter_by(id=image_id))
-        unused = ~exists().where(images.c.sha256 == sha256)
-        write.connection.execute(delete(originals).where(originals.c.sha256 == sha256, unused))
+        remove_image(write, image_id)
+
+
+def remove_image(write: Write, image_id: int) -> None:
+    """The bytes go too, unless another collection or sample holds the same file."""
+    sha256 = image_row(write.connection, image_id).sha256
+    remove_specimens(write, specimen_rows(write.connection, image_id))
+    write.connection.execute(delete(images).filter_by(id=image_id))
+    unused = ~exists().where(images.c.sha256 == sha256)
+    write.connection.execute(delete(originals).where(originals.c.sha256 == sha256, unused))

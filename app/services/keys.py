@@ -33,6 +33,13 @@ class Role(StrEnum):
 class Caller:
     name: str
     role: Role
+    key_id: int | None = None
+    """None for the key in the settings."""
+
+    def require(self, needed: Role) -> "Caller":
+        if not self.role.covers(needed):
+            raise Forbidden(f"This needs a key with the role '{needed}'; yours has '{self.role}'.")
+        return self
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,11 @@ class NewKey(Key):
 
 
 _IN_FORCE = keys.c.revoked_at.is_(None)
-_BY_DIGEST = select(keys.c.name, keys.c.role).where(keys.c.digest == bindparam("digest"), _IN_FORCE)
+CONFIGURED_ADMIN = Caller("admin", Role.ADMIN)
+FIRST_ADMIN = select(keys).where(keys.c.role == Role.ADMIN, _IN_FORCE).order_by(keys.c.id).limit(1)
+_BY_DIGEST = select(keys.c.id, keys.c.name, keys.c.role).where(
+    keys.c.digest == bindparam("digest"), _IN_FORCE
+)
 
 
 def new_secret() -> str:
@@ -62,10 +73,7 @@ def new_secret() -> str:
 def authorise(store: Store, secret: str | None, needed: Role) -> Caller:
     if not secret:
         raise Unauthenticated("Send a key in the header 'Authorization: Bearer KEY'.")
-    caller = _identify(store, _digest(secret))
-    if not caller.role.covers(needed):
-        raise Forbidden(f"This needs a key with the role '{needed}'; yours has '{caller.role}'.")
-    return caller
+    return _identify(store, digest_of(secret)).require(needed)
 
 
 def create_key(store: Store, name: str, role: Role) -> NewKey:
@@ -78,7 +86,7 @@ def create_first_key(store: Store) -> NewKey | None:
     if store.settings.admin_key:
         return None
     with store.database.write() as write:
-        if write.connection.scalar(select(keys.c.id).where(keys.c.role == Role.ADMIN, _IN_FORCE).limit(1)):
+        if write.connection.scalar(FIRST_ADMIN):
             return None
         return _insert(write, "admin", Role.ADMIN)
 
@@ -98,22 +106,22 @@ def revoke_key(store: Store, key_id: int) -> None:
 
 def _identify(store: Store, digest: str) -> Caller:
     configured = store.settings.admin_key
-    if configured and hmac.compare_digest(digest, _digest(configured.get_secret_value().strip())):
-        return Caller("admin", Role.ADMIN)
+    if configured and hmac.compare_digest(digest, digest_of(configured.get_secret_value().strip())):
+        return CONFIGURED_ADMIN
     with store.database.connect() as connection:
         row = connection.execute(_BY_DIGEST, {"digest": digest}).first()
     if row is None:
         raise Unauthenticated("This key is unknown or has been revoked.")
-    return Caller(row.name, Role(row.role))
+    return Caller(row.name, Role(row.role), row.id)
 
 
 def _insert(write: Write, name: str, role: Role) -> NewKey:
     secret, created_at = new_secret(), now()
-    added = insert(keys).values(name=name, role=role, digest=_digest(secret), created_at=created_at)
+    added = insert(keys).values(name=name, role=role, digest=digest_of(secret), created_at=created_at)
     key_id = write.connection.execute(added.returning(keys.c.id)).scalar_one()
     return NewKey(key_id, name, role, created_at, None, secret)
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     # Keys are 256 random bits, so a slow password hash would add time and no safety.
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -6,6 +6,7 @@ Analysis is slow, so it runs before the write. `unchanged` then checks that it s
 from sqlalchemy import update
 
 from app.errors import Conflict, InvalidInput, NotFound
+from app.science.overlap import overlap
 from app.services.analysis import Columns, HintJson, describe, describe_again
 from app.services.calibrations import Scale
 from app.services.images import Original, get_original
@@ -25,6 +26,9 @@ from app.services.views import (
 from app.storage.database import Write
 from app.storage.tables import images
 
+# In a sample, a mark that shares this much of their joint area with a specimen would count it twice.
+SAME_VALVE = 0.6
+
 
 def redraw_specimen(store: Store, specimen_id: int, hint: HintJson) -> Specimen:
     original = get_original(store, get_specimen(store, specimen_id).image_id)
@@ -42,7 +46,11 @@ def mark_specimen(store: Store, image_id: int, hint: HintJson, taxon: str | None
     with store.database.write() as write:
         _require_same_scale(write, original)
         image = image_row(write.connection, image_id)
-        position = max((row.position for row in specimen_rows(write.connection, image_id)), default=-1) + 1
+        others = specimen_rows(write.connection, image_id)
+        for other in others if image.sample_id else ():
+            if overlap(other.outline, columns["outline"]) > SAME_VALVE:
+                raise Conflict(f"That is specimen {other.id} already. Replace its outline instead.")
+        position = max((row.position for row in others), default=-1) + 1
         specimen_id = add_specimen(write, image_id, image.collection_id, position, columns)
         taxon_id = image.unassigned_taxon_id if taxon is None else find_or_add_taxon(write, taxon)
         if taxon_id:

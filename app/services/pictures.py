@@ -1,5 +1,6 @@
 """Pictures of a stored image or specimen, drawn from the original on request."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -7,18 +8,19 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from app.formats.images import encode_jpeg, encode_png
+from app.formats.images import decode, encode_jpeg, encode_png
 from app.science.arrays import Outline, Pixels
 from app.services.images import get_original
 from app.services.specimens import get_specimen
 from app.services.store import Store
+from app.services.views import image_row, specimen_row
 from app.vision.classical import edge_image
-from app.vision.specimens import straightened
+from app.vision.specimens import PIPELINE_VERSION, straightened
 
 ImageView = Literal["thumbnail", "overlay", "edges"]
-SpecimenView = Literal["thumbnail", "overlay", "edges", "straightened"]
+SpecimenView = Literal["thumbnail", "overlay", "edges", "straightened", "upright"]
 
-DEFAULT_SIDES = {"thumbnail": 256, "overlay": 1600, "edges": 1600, "straightened": 512}
+DEFAULT_SIDES = {"thumbnail": 256, "overlay": 1600, "edges": 1600, "straightened": 512, "upright": 512}
 CROP_MARGIN = 0.08  # of the specimen's extent
 # Yellow and sky blue stand out on grey, and stay apart for colour-blind eyes.
 MAIN_COLOUR, OTHER_COLOUR = (255, 200, 0), (70, 180, 255)
@@ -38,20 +40,41 @@ def draw_image(store: Store, image_id: int, view: ImageView, side: int | None) -
     return _draw(original.pixels(), outlines, view, side, original.image.um_per_px)
 
 
+def draw_file(data: bytes, side: int | None) -> Drawn:
+    """A file that is not stored, as a search would read it."""
+    picture = decode(data)
+    return _draw(picture.pixels, [], "thumbnail", side or DEFAULT_SIDES["overlay"], picture.um_per_px)
+
+
+def specimen_fingerprint(store: Store, specimen_id: int) -> str:
+    """Changes whenever any picture of the specimen would."""
+    with store.database.read() as connection:
+        specimen = specimen_row(connection, specimen_id)
+        image = image_row(connection, specimen.image_id)
+    source = f"{PIPELINE_VERSION} {image.sha256} {image.um_per_px}".encode()
+    return hashlib.sha256(source + specimen.outline.tobytes()).hexdigest()[:32]
+
+
 def draw_specimen(store: Store, specimen_id: int, view: SpecimenView, side: int | None) -> Drawn:
     specimen = get_specimen(store, specimen_id)
     original = get_original(store, specimen.image_id)
     pixels, outline = original.pixels(), specimen.outline
-    if view == "straightened":
+    if view in ("straightened", "upright"):
         level, step = straightened(pixels, outline, side or DEFAULT_SIDES[view])
+        turned = level if view == "straightened" else np.ascontiguousarray(np.rot90(level))
         um_per_px = original.image.um_per_px
-        return Drawn(encode_jpeg(level), "image/jpeg", um_per_px and um_per_px * step)
+        return Drawn(encode_jpeg(turned), "image/jpeg", um_per_px and um_per_px * step)
+    crop, corner = crop_around(pixels, outline)
+    return _draw(crop, [outline - corner], view, side, original.image.um_per_px)
+
+
+def crop_around(pixels: Pixels, outline: Outline) -> tuple[Pixels, tuple[int, int]]:
+    """The outline's box with a margin, and its top left corner."""
     margin = CROP_MARGIN * np.ptp(outline, axis=0).max()
     last = np.array(pixels.shape[1::-1]) - 1
     left, top = np.clip(np.floor(outline.min(axis=0) - margin), 0, last).astype(int)
     right, bottom = np.clip(np.ceil(outline.max(axis=0) + margin), 0, last).astype(int)
-    crop = pixels[top : bottom + 1, left : right + 1]
-    return _draw(crop, [outline - (left, top)], view, side, original.image.um_per_px)
+    return pixels[top : bottom + 1, left : right + 1], (left, top)
 
 
 def _draw(

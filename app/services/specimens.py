@@ -1,7 +1,5 @@
-"""Stored specimens: reading, listing and naming them."""
+"""Stored specimens: reading and listing them, and picking the one that an image's name means."""
 
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from pydantic import Field
@@ -13,10 +11,9 @@ from app.services.names import Name, name_key
 from app.services.paging import Page, Paging, fetch_page
 from app.services.records import determine
 from app.services.store import Store
-from app.services.taxa import find_or_add_taxon, taxon_id_named
+from app.services.taxa import taxon_id_named
 from app.services.views import (
     SPECIMEN_ROWS,
-    Doubt,
     Image,
     Specimen,
     image_row,
@@ -25,7 +22,7 @@ from app.services.views import (
     specimen_row,
 )
 from app.storage.database import Write
-from app.storage.tables import IN_LIBRARY, determinations, images, specimens, taxa
+from app.storage.tables import IN_LIBRARY, images, specimens, taxa
 
 
 class SpecimenFilter(Paging):
@@ -33,16 +30,6 @@ class SpecimenFilter(Paging):
     taxon: Name | None = None
     genus: Name | None = None
     in_library: bool | None = Field(default=None, description="Whether it is named, without doubt.")
-
-
-@dataclass(frozen=True)
-class Determination:
-    """What a person said of a specimen. A null taxon took the name back."""
-
-    taxon: str | None
-    doubt: Doubt | None
-    by: str
-    at: datetime
 
 
 def get_specimen(store: Store, specimen_id: int) -> Specimen:
@@ -64,21 +51,6 @@ def list_specimens(store: Store, wanted: SpecimenFilter) -> Page[Specimen]:
         if wanted.in_library is not None:
             query = query.where(IN_LIBRARY if wanted.in_library else ~IN_LIBRARY)
         return fetch_page(connection, query, wanted, lambda rows: [*map(show_specimen, rows)], specimens.c.id)
-
-
-def name_specimen(
-    store: Store, specimen_id: int, taxon: str | None, doubt: Doubt | None, by: str
-) -> Specimen:
-    if doubt and taxon is None:
-        raise InvalidInput("A doubt needs the taxon that is doubted.")
-    with store.database.write() as write:
-        specimen = specimen_row(write.connection, specimen_id)
-        taxon_id = None if taxon is None else find_or_add_taxon(write, taxon)
-        if (taxon_id, doubt) != (specimen.taxon_id, specimen.doubt):
-            determine(write, specimen_id, taxon_id, by, doubt)
-        if taxon_id and taxon_id == image_row(write.connection, specimen.image_id).unassigned_taxon_id:
-            make_main_subject(write, specimen)
-        return show_specimen(specimen_row(write.connection, specimen_id))
 
 
 def pick_specimen(store: Store, image_id: int, specimen_id: int, by: str) -> Image:
@@ -103,16 +75,3 @@ def make_main_subject(write: Write, specimen: Row[Any]) -> None:
         update(specimens).filter_by(id=specimen.id).values(position=first - 1, revision=write.revision)
     )
     write.connection.execute(update(images).filter_by(id=specimen.image_id).values(unassigned_taxon_id=None))
-
-
-def specimen_history(store: Store, specimen_id: int) -> list[Determination]:
-    """Every determination, the one in force first."""
-    query = (
-        select(taxa.c.name, determinations.c.doubt, determinations.c.created_by, determinations.c.created_at)
-        .select_from(determinations.outerjoin(taxa))
-        .where(determinations.c.specimen_id == specimen_id)
-        .order_by(determinations.c.id.desc())
-    )
-    with store.database.read() as connection:
-        specimen_row(connection, specimen_id)
-        return [Determination(*row) for row in connection.execute(query)]

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 from sqlalchemy import Connection, Row, ScalarSelect, delete, func, insert, select, update
 
 from app.errors import Conflict, NotFound
+from app.services.collections import collection_named
 from app.services.names import Name, Prose, checked_name, name_key
 from app.services.paging import Page, Paging, fetch_page
 from app.services.store import Store
@@ -15,7 +16,11 @@ from app.storage.database import Write
 from app.storage.tables import IN_LIBRARY, specimens, taxa, taxon_names
 
 Measure = Literal["length_um", "width_um", "striae_per_10um"]
-Limits = tuple[float | None, float | None]  # the literature often gives one only: "up to 40 µm"
+# The literature often gives one only: "up to 40 µm". Published as a plain array, which more tools can read.
+Limits = Annotated[
+    tuple[float | None, float | None],
+    WithJsonSchema({"type": "array", "items": {"type": ["number", "null"]}, "minItems": 2, "maxItems": 2}),
+]
 
 
 def _ascending(limits: Limits) -> Limits:
@@ -51,11 +56,12 @@ class NewTaxon(TaxonEdit):
 class TaxonFilter(Paging):
     q: Name | None = Field(default=None, description="Part of a name, synonym or code.")
     genus: Name | None = None
+    collection: Name | None = Field(default=None, description="Count the specimens of this one only.")
 
 
 @dataclass(frozen=True)
 class Taxon:
-    """`specimens` counts those in the library."""
+    """`specimens` counts those in the library, and `example_id` is the first of them."""
 
     id: int
     name: str
@@ -65,6 +71,7 @@ class Taxon:
     description: str | None
     ranges: dict[Measure, Limits]
     specimens: int
+    example_id: int | None
 
 
 def taxon_id_named(name: str) -> ScalarSelect[Any]:
@@ -94,22 +101,25 @@ def edit_taxon(store: Store, taxon_id: int, edit: TaxonEdit) -> Taxon:
 
 def get_taxon(store: Store, taxon_id: int) -> Taxon:
     with store.database.read() as connection:
-        return _get(connection, taxon_id)
+        return read_taxon(connection, taxon_id)
 
 
 def list_taxa(store: Store, wanted: TaxonFilter) -> Page[Taxon]:
-    query = select(taxa)
+    query = select(taxa).filter_by(merged_into_id=None)
     if wanted.q:
         containing = taxon_names.c.key.contains(name_key(wanted.q), autoescape=True)
         query = query.where(taxa.c.id.in_(select(taxon_names.c.taxon_id).where(containing)))
     if wanted.genus:
         query = query.where(taxa.c.genus_key == name_key(wanted.genus))
     with store.database.read() as connection:
-        return fetch_page(connection, query, wanted, lambda rows: _present(connection, rows), taxa.c.key)
+        within = collection_named(connection, wanted.collection).id if wanted.collection else None
+        return fetch_page(
+            connection, query, wanted, lambda rows: _present(connection, rows, within), taxa.c.key
+        )
 
 
 def apply_edit(write: Write, taxon_id: int, edit: TaxonEdit) -> Taxon:
-    old = _get(write.connection, taxon_id)
+    old = read_taxon(write.connection, taxon_id)
     kept: dict[str, Any] = {
         "code": old.code,
         "synonyms": old.synonyms,
@@ -120,6 +130,9 @@ def apply_edit(write: Write, taxon_id: int, edit: TaxonEdit) -> Taxon:
     fields = kept | {"genus": None if follows_name else old.genus} | edit.model_dump(exclude_unset=True)
     name = checked_name(edit.name or old.name, "A taxon's name")
     code = fields["code"] and checked_name(fields["code"], "A code")
+    if "synonyms" not in edit.model_fields_set and name_key(name) != name_key(old.name):
+        # Sheets and coefficient tables that use the former name go on finding the taxon.
+        fields["synonyms"] = [*(text for text in old.synonyms if name_key(text) != name_key(name)), old.name]
     synonyms = list(dict.fromkeys(checked_name(text, "A synonym") for text in fields["synonyms"] or []))
     write.connection.execute(delete(taxon_names).filter_by(taxon_id=taxon_id))
     _claim_names(write.connection, taxon_id, [name, *synonyms, *filter(None, [code])])
@@ -135,7 +148,7 @@ def apply_edit(write: Write, taxon_id: int, edit: TaxonEdit) -> Taxon:
             revision=write.revision,
         )
     )
-    return _get(write.connection, taxon_id)
+    return read_taxon(write.connection, taxon_id)
 
 
 def _add(write: Write, name: str) -> int:
@@ -162,20 +175,26 @@ def _first_word(name: str) -> str:
     return name.partition(" ")[0]
 
 
-def _get(connection: Connection, taxon_id: int) -> Taxon:
-    found = _present(connection, connection.execute(select(taxa).filter_by(id=taxon_id)).all())
-    if not found:
+def read_taxon(connection: Connection, taxon_id: int) -> Taxon:
+    row = connection.execute(select(taxa).filter_by(id=taxon_id)).first()
+    if row is None:
         raise NotFound(f"There is no taxon {taxon_id}.")
-    return found[0]
+    if row.merged_into_id:
+        raise NotFound(f"Taxon {taxon_id} has been merged into taxon {row.merged_into_id}.")
+    return _present(connection, [row])[0]
 
 
-def _present(connection: Connection, rows: Sequence[Row[Any]]) -> list[Taxon]:
+def _present(
+    connection: Connection, rows: Sequence[Row[Any]], collection_id: int | None = None
+) -> list[Taxon]:
     counting = (
-        select(specimens.c.taxon_id, func.count())
+        select(specimens.c.taxon_id, func.count(), func.min(specimens.c.id))
         .where(specimens.c.taxon_id.in_([row.id for row in rows]), IN_LIBRARY)
         .group_by(specimens.c.taxon_id)
     )
-    counts = dict(connection.execute(counting).all())
+    if collection_id:
+        counting = counting.where(specimens.c.collection_id == collection_id)
+    held = {taxon_id: (count, first) for taxon_id, count, first in connection.execute(counting)}
     return [
         Taxon(
             id=row.id,
@@ -185,7 +204,8 @@ def _present(connection: Connection, rows: Sequence[Row[Any]]) -> list[Taxon]:
             synonyms=row.synonyms,
             description=row.description,
             ranges={measure: (low, high) for measure, (low, high) in row.ranges.items()},
-            specimens=counts.get(row.id, 0),
+            specimens=held.get(row.id, (0, None))[0],
+            example_id=held.get(row.id, (0, None))[1],
         )
         for row in rows
     ]

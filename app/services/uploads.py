@@ -13,6 +13,7 @@ from app.services.calibrations import Scale
 from app.services.collections import DEFAULT, Collection, collection_named
 from app.services.names import checked_name, storable
 from app.services.records import add_specimen, determine
+from app.services.samples import sample_row
 from app.services.store import Store
 from app.services.taxa import find_or_add_taxon, find_taxon
 from app.services.views import IMAGE_ROWS, Image, show_image, specimen_rows
@@ -83,6 +84,8 @@ def keep(write: Write, upload: Upload, analysis: Analysis) -> Stored:
     collection = collection_named(connection, upload.collection)
     if collection.subject != analysis.subject:
         raise Conflict(f"The collection '{collection.name}' was replaced meanwhile. Send the file again.")
+    if upload.sample_id:
+        sample_row(connection, upload.sample_id)  # it may have been deleted meanwhile
     if known := find_repeat(connection, collection, upload):
         return known
     if not connection.scalar(select(originals.c.sha256).filter_by(sha256=upload.sha256)):

@@ -12,8 +12,9 @@ from sqlalchemy import Connection, Row, select
 
 from app.errors import NotFound
 from app.science.arrays import Floats
+from app.science.calibration import Verdict
 from app.science.measurements import Measurements
-from app.storage.tables import collections, images, specimen_details, specimens, taxa
+from app.storage.tables import collections, images, predictions, specimen_details, specimens, taxa
 
 Doubt = Literal["cf", "genus_only", "girdle_view", "fragment"]
 Table = Annotated[
@@ -35,6 +36,15 @@ class Described:
 
 
 @dataclass(frozen=True)
+class Prediction:
+    """What the library suggested for a specimen of a sample. It is no name until a person gives it."""
+
+    taxon: str
+    probability: float
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
 class Specimen(Described):
     """A stored object. With a taxon and no doubt it is in the library. `hint` is a person's override."""
 
@@ -43,6 +53,8 @@ class Specimen(Described):
     taxon: str | None
     taxon_id: int | None
     doubt: Doubt | None
+    rejected: bool
+    prediction: Prediction | None
     hint: dict[str, Any] | None
     pipeline_version: int
 
@@ -54,6 +66,7 @@ class Image:
     id: int
     sha256: str
     collection: str
+    sample_id: int | None
     filename: str | None
     width: int
     height: int
@@ -76,8 +89,20 @@ IMAGE_ROWS = select(
     taxa.c.name.label("unassigned_taxon"),
 ).select_from(images.join(collections).outerjoin(taxa))
 
-SPECIMEN_ROWS = select(specimens, specimen_details, taxa.c.name.label("taxon")).select_from(
-    specimens.join(specimen_details).outerjoin(taxa)
+_predicted = taxa.alias("predicted")
+
+SPECIMEN_ROWS = select(
+    specimens,
+    specimen_details,
+    taxa.c.name.label("taxon"),
+    _predicted.c.name.label("predicted_taxon"),
+    predictions.c.probability,
+    predictions.c.verdict,
+).select_from(
+    specimens.join(specimen_details)
+    .outerjoin(taxa)
+    .outerjoin(predictions, predictions.c.specimen_id == specimens.c.id)
+    .outerjoin(_predicted, _predicted.c.id == predictions.c.taxon_id)
 )
 
 
@@ -114,6 +139,7 @@ def show_images(connection: Connection, rows: Sequence[Row[Any]]) -> list[Image]
             id=row.id,
             sha256=row.sha256,
             collection=row.collection,
+            sample_id=row.sample_id,
             filename=row.filename,
             width=row.width,
             height=row.height,
@@ -139,10 +165,16 @@ def show_specimen(row: Row[Any]) -> Specimen:
         taxon=row.taxon,
         taxon_id=row.taxon_id,
         doubt=row.doubt,
+        rejected=row.rejected,
+        prediction=show_prediction(row),
         hint=row.hint,
         pipeline_version=row.pipeline_version,
         **described_fields(row._mapping),
     )
+
+
+def show_prediction(row: Row[Any]) -> Prediction | None:
+    return Prediction(row.predicted_taxon, row.probability, row.verdict) if row.predicted_taxon else None
 
 
 def described_fields(columns: Any) -> dict[str, Any]:

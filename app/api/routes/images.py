@@ -5,12 +5,12 @@ from urllib.parse import quote
 
 from fastapi import Query, Request, Response
 
-from app.api.forms import UPLOAD, Body, RequiredHint, ScaleFields
+from app.api.forms import PICTURE, UPLOAD, Body, RequiredHint, ScaleFields
 from app.api.gate import TheGate
 from app.api.guard import TheCaller, TheStore, guarded_router
 from app.api.pictures import PICTURE_ROUTE, Side, picture_response
 from app.errors import InvalidInput
-from app.services import images, outlining, pictures, specimens, uploads
+from app.services import images, outlining, pictures, predictions, specimens, uploads
 from app.services.images import ImageFilter
 from app.services.keys import Role
 from app.services.names import Name
@@ -93,12 +93,25 @@ async def draw_image(
     return picture_response(await gate.run(lambda: pictures.draw_image(store, image_id, view, size)))
 
 
+@reads.post("/preview", openapi_extra=PICTURE.openapi, **PICTURE_ROUTE)
+async def preview_file(request: Request, gate: TheGate, size: Side = None) -> Response:
+    """Any image that the service reads, as a JPEG that a browser can show. Nothing is stored."""
+    async with PICTURE.read(request) as form:
+        return picture_response(await gate.run(lambda: pictures.draw_file(form.file.file.read(), size)))
+
+
 @writes.patch("/images/{image_id}")
 async def rescale_image(image_id: RowId, edit: ScaleFields, store: TheStore, gate: TheGate) -> Image:
     """Correct the scale; a null `um_per_px` makes it unknown. Outlines and names stay."""
     if not edit.model_fields_set:
         raise InvalidInput("Give um_per_px or calibration.")
-    return await gate.run(lambda: outlining.rescale_image(store, image_id, edit.scale(store)))
+
+    def rescale() -> Image:
+        outlining.rescale_image(store, image_id, edit.scale(store))
+        predictions.predict_image(store, image_id)
+        return images.get_image(store, image_id)
+
+    return await gate.run(rescale)
 
 
 @writes.delete("/images/{image_id}", status_code=204)
@@ -118,5 +131,7 @@ async def mark_specimen(
 ) -> Specimen:
     """Add a specimen that was missed. Without a `taxon` it takes the image's unassigned name, if any."""
     return await gate.run(
-        lambda: outlining.mark_specimen(store, image_id, mark.given_hint, mark.taxon, caller.name)
+        lambda: predictions.with_prediction(
+            store, outlining.mark_specimen(store, image_id, mark.given_hint, mark.taxon, caller.name)
+        )
     )

@@ -4,14 +4,19 @@ from typing import Annotated
 
 from fastapi import Query
 
+from app.api.forms import Body
 from app.api.guard import TheStore, guarded_router
-from app.services import taxa
+from app.services import merging, taxa
 from app.services.keys import Role
 from app.services.paging import Page, RowId
 from app.services.taxa import NewTaxon, Taxon, TaxonEdit, TaxonFilter
 
 reads = guarded_router(Role.READ, "taxa")
 writes = guarded_router(Role.WRITE, "taxa")
+
+
+class Merger(Body):
+    into: RowId
 
 
 @reads.get("/taxa")
@@ -33,5 +38,11 @@ def create_taxon(new: NewTaxon, store: TheStore) -> Taxon:
 
 @writes.patch("/taxa/{taxon_id}")
 def edit_taxon(taxon_id: RowId, edit: TaxonEdit, store: TheStore) -> Taxon:
-    """Rename a taxon, or set its genus, code, synonyms, description or ranges."""
+    """Set its name, genus, code, synonyms, description or ranges. A former name stays as a synonym."""
     return taxa.edit_taxon(store, taxon_id, edit)
+
+
+@writes.post("/taxa/{taxon_id}/merge")
+def merge_taxon(taxon_id: RowId, merger: Merger, store: TheStore) -> Taxon:
+    """Its specimens pass to the taxon `into`, and its names become synonyms there. Histories stay."""
+    return merging.merge_taxon(store, taxon_id, merger.into)
