@@ -14,7 +14,7 @@ from app.formats.morphometrics import stream_nef
 from app.formats.sheet_writer import Cell, stream_csv
 from app.science.arrays import Pixels
 from app.science.elliptic import HARMONICS
-from app.science.features import FEATURES
+from app.science.glossary import FEATURES
 from app.services.collections import DEFAULT, collection_named
 from app.services.images import get_original
 from app.services.names import Name

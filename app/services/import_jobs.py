@@ -83,14 +83,18 @@ def run_import(run: Run) -> dict[str, Any]:
 
 def list_imported_files(store: Store, job_id: int, wanted: ReportFilter) -> Page[ImportedFile]:
     jobs.get_job(store, job_id, KIND)
-    query = select(imported_files.c["id", "file", "row", "status", "cause", "image_id"]).where(
+    query = select(*imported_files.c["id", "file", "row", "status", "cause", "image_id"]).where(
         imported_files.c.job_id == job_id
     )
     if wanted.status:
         query = query.where(imported_files.c.status == wanted.status)
     with store.database.connect() as connection:
         return fetch_page(
-            connection, query, wanted, lambda rows: [ImportedFile(*row) for row in rows], imported_files.c.id
+            connection,
+            query,
+            wanted,
+            lambda rows: [ImportedFile(**row._mapping) for row in rows],
+            imported_files.c.id,
         )
 
 
@@ -102,7 +106,9 @@ class _Report:
 
     def add(self, write: Write, outcome: Outcome) -> None:
         item, stored = outcome.item, outcome.stored
-        line = _line(self.run, item.path, outcome.status, item.row, outcome.cause, stored and stored.image_id)
+        line = _line(
+            self.run, item.path, outcome.status, item.row, outcome.cause, stored.image_id if stored else None
+        )
         tally = self.tally | {outcome.status: self.tally[outcome.status] + 1}
         tally["unassigned"] += bool(stored and stored.is_unassigned)
         write.connection.execute(insert(imported_files), line)

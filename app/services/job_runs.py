@@ -116,4 +116,4 @@ class Queue:
 
     def _oldest(self) -> Select[Any]:
         columns = jobs.c["id", "attempts_without_progress", "started_at"]
-        return select(columns).where(jobs.c.kind == self.kind, UNFINISHED).order_by(jobs.c.id).limit(1)
+        return select(*columns).where(jobs.c.kind == self.kind, UNFINISHED).order_by(jobs.c.id).limit(1)

@@ -7,9 +7,9 @@ the schema that the archive was written under, so that the ordinary migrations c
 import base64
 import hashlib
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, date, datetime
+from functools import partial
 from importlib.metadata import version
 from typing import Any, BinaryIO
 
@@ -81,10 +81,10 @@ def write_archive(database: Database, file: BinaryIO) -> Manifest:
 def restore_archive(database: Database, file: BinaryIO) -> Manifest:
     """All or nothing, and only into a store that has never been used."""
     try:
-        with zipfile.ZipFile(file) as archive, database.exclusive("migrate"), database.write() as write:
+        with _open(file) as archive, database.exclusive("migrate"), database.write() as write:
             manifest = _read_manifest(archive)
             _restore(write.connection, archive, manifest)
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError) as error:
+    except (LookupError, ValueError, TypeError, AttributeError) as error:
         cause = str(error).partition("\n")[0]
         raise InvalidInput(f"The file is no Frustule export, or is damaged: {cause}") from error
     except exc.StatementError as error:
@@ -148,8 +148,22 @@ def _pack(column: str, value: Any, archive: zipfile.ZipFile) -> Any:
     return name
 
 
+def _open(file: BinaryIO) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(file)
+    except Exception as error:  # damage surfaces as many types besides BadZipFile
+        raise ValueError(error) from error
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> bytes:
+    try:
+        return archive.read(name)
+    except Exception as error:
+        raise ValueError(f"{name}: {error}") from error
+
+
 def _read_manifest(archive: zipfile.ZipFile) -> Manifest:
-    fields = orjson.loads(archive.read(MANIFEST))
+    fields = orjson.loads(_read(archive, MANIFEST))
     if fields["format"] != FORMAT:
         raise ValueError("its manifest names another format")
     if fields["version"] > VERSION:
@@ -187,7 +201,7 @@ def _restore(connection: Connection, archive: zipfile.ZipFile, manifest: Manifes
 def _read_rows(archive: zipfile.ZipFile, table: Table, entry: TableEntry) -> Iterator[list[dict[str, Any]]]:
     unpack, size = {column.name: _unpacker(column, archive) for column in table.c}, _batch_rows(table)
     for part in entry.parts:
-        lines = archive.read(part).splitlines()
+        lines = _read(archive, part).splitlines()
         for start in range(0, len(lines), size):
             yield [
                 {name: None if value is None else unpack[name](value) for name, value in row.items()}
@@ -198,7 +212,7 @@ def _read_rows(archive: zipfile.ZipFile, table: Table, entry: TableEntry) -> Ite
 def _unpacker(column: Column[Any], archive: zipfile.ZipFile) -> Callable[[Any], Any]:
     match column.type:
         case _ if column.type.python_type is bytes:
-            return archive.read if column.name == FILE_COLUMN else base64.b64decode
+            return partial(_read, archive) if column.name == FILE_COLUMN else base64.b64decode
         case DateTime():
             return lambda value: datetime.fromisoformat(value).astimezone(UTC)
         case Date():

@@ -18,6 +18,7 @@ from app.storage.tables import state
 
 SQLITE_FILE = "frustule.db"
 WAIT_SECONDS = 30  # for a connection or for the writer's turn; past this the caller hears "busy"
+KEPT_LOG_BYTES = 64 * 2**20  # or the write-ahead log stays as large as the largest upload ever made it
 
 _REVISION = select(state.c.revision)
 
@@ -182,6 +183,9 @@ def _sqlite(folder: Path) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
-        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+        connection.executescript(
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; "
+            f"PRAGMA journal_size_limit={KEPT_LOG_BYTES}"
+        )
 
     return engine

@@ -6,14 +6,14 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.drills import crashes, outages, schema, soak
+from benchmarks.drills import crashes, limits, outages, schema, soak
 from benchmarks.drills.cluster import scratch_cluster
 from benchmarks.drills.rig import Rig
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("drill", choices=["crashes", "restart", "disk", "soak", "schema"])
+    parser.add_argument("drill", choices=["crashes", "restart", "disk", "soak", "schema", "limits"])
     parser.add_argument("--postgresql", action="store_true", help="on a cluster that the drill makes")
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seconds", type=float, default=300, help="of the soak")
@@ -35,6 +35,7 @@ def main() -> None:
             "restart": lambda: outages.restart_database(rig, cluster, ["fast", "immediate"] * 2),
             "disk": lambda: outages.fill_disk(rig, cluster),
             "soak": lambda: soak.soak(rig, 32, asked.seconds),
+            "limits": lambda: limits.try_limits(rig),
             "schema": lambda: schema.check_schema(rig, asked.examples),
         }
         print(json.dumps(drills[asked.drill](), indent=1, ensure_ascii=False))

@@ -1,6 +1,7 @@
 """What the drills share: a scratch store that outlives its servers, and pictures that cost little."""
 
 import itertools
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -36,6 +37,13 @@ def wait_until(condition: Callable[[], object], what: str) -> float:
         require(time.monotonic() - started < PATIENCE_SECONDS, f"Waited in vain until {what}.")
         time.sleep(0.1)
     return time.monotonic() - started
+
+
+def memory_mb(service: Service, peak: bool = False) -> int:
+    """The server process's resident memory."""
+    status = Path(f"/proc/{service.process.pid}/status").read_text()
+    (kilobytes,) = re.findall(r"VmHWM:\s+(\d+)" if peak else r"VmRSS:\s+(\d+)", status)
+    return int(kilobytes) // 1024
 
 
 def new_picture() -> bytes:

@@ -1,16 +1,14 @@
 """Many clients upload, relabel, delete and search on two servers of one store."""
 
 import random
-import re
 import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from benchmarks.drills.rig import COLLECTION, Rig, new_picture, require
+from benchmarks.drills.rig import COLLECTION, Rig, memory_mb, new_picture, require
 from benchmarks.service import Service
 
 IMAGES_A_CLIENT = 6  # the library stays small, so memory that grows is a leak
@@ -25,7 +23,7 @@ def soak(rig: Rig, clients: int, seconds: float) -> dict[str, Any]:
         readings = []
         for _ in range(READINGS):
             wait(running, seconds / READINGS)
-            readings.append([_resident_mb(server) for server in servers])
+            readings.append([memory_mb(server) for server in servers])
         requests = sum((each.result() for each in running), Counter())
     memory = list(zip(*readings, strict=True))
     require(all(mb[-1] <= MAX_GROWTH * mb[READINGS // 2] for mb in memory), f"Memory grew: {memory}")
@@ -86,8 +84,3 @@ class _Client:
         require(response.is_success, f"{method} {route} answered {response.text}")
         self.requests[kind] += 1
         return response.json() if response.content else None
-
-
-def _resident_mb(server: Service) -> int:
-    (kilobytes,) = re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())
-    return int(kilobytes) // 1024

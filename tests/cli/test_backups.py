@@ -2,9 +2,10 @@ import hashlib
 import io
 import json
 import os
+import random
 import stat
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from alembic import command
@@ -13,6 +14,7 @@ from typer.testing import CliRunner
 
 from app.cli import cli
 from app.errors import Conflict, InvalidInput
+from app.services.store import Store
 from app.settings import Settings
 from app.storage import archive
 from app.storage.columns import Array
@@ -20,6 +22,7 @@ from app.storage.database import Database
 from app.storage.migrate import alembic_config
 from app.storage.tables import metadata
 from tests.conftest import ADMIN_KEY
+from tests.formats.fuzz import damaged
 from tests.formats.writers import zipped
 from tests.support import blob, expect, serving
 
@@ -132,6 +135,14 @@ def test_a_bad_archive_changes_nothing(exported, store):
         with pytest.raises(InvalidInput, match=cause):
             archive.restore_archive(store.database, io.BytesIO(data))
         assert contents(store.settings) == before
+
+
+def test_a_damaged_archive_is_refused_or_restored_whole(exported, tmp_path):
+    whole, expected = exported["file"].read_bytes(), contents(exported["settings"])
+    for seed in range(12):
+        with closing(Store.open(Settings(data=tmp_path / str(seed)))) as store, suppress(InvalidInput):
+            archive.restore_archive(store.database, io.BytesIO(damaged(whole, random.Random(seed))))
+            assert contents(store.settings) == expected
 
 
 def test_nothing_is_overwritten_and_no_empty_store_passes_for_a_backup(exported, tmp_path):
