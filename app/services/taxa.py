@@ -130,9 +130,10 @@ def apply_edit(write: Write, taxon_id: int, edit: TaxonEdit) -> Taxon:
     fields = kept | {"genus": None if follows_name else old.genus} | edit.model_dump(exclude_unset=True)
     name = checked_name(edit.name or old.name, "A taxon's name")
     code = fields["code"] and checked_name(fields["code"], "A code")
-    if "synonyms" not in edit.model_fields_set and name_key(name) != name_key(old.name):
+    if name_key(name) != name_key(old.name):
         # Sheets and coefficient tables that use the former name go on finding the taxon.
-        fields["synonyms"] = [*(text for text in old.synonyms if name_key(text) != name_key(name)), old.name]
+        others = (text for text in fields["synonyms"] or [] if name_key(text) != name_key(name))
+        fields["synonyms"] = [*others, old.name]
     synonyms = list(dict.fromkeys(checked_name(text, "A synonym") for text in fields["synonyms"] or []))
     write.connection.execute(delete(taxon_names).filter_by(taxon_id=taxon_id))
     _claim_names(write.connection, taxon_id, [name, *synonyms, *filter(None, [code])])

@@ -2,6 +2,7 @@
 
 import { ApiError, get, postForm, request, send, submit } from "./api.js";
 import { coincide } from "./geometry.js";
+import { noteRedrawn } from "./pictures.js";
 import { workspace } from "./workspace.js";
 
 const PICTURE_SIDE = 4096;
@@ -101,7 +102,8 @@ export class Capture {
   }
 
   #storeMark(hint, replaced) {
-    if (replaced?.id) return send("PUT", `/v1/specimens/${replaced.id}/outline`, hint);
-    return send("POST", `/v1/images/${this.image.id}/specimens`, hint);
+    if (!replaced?.id) return send("POST", `/v1/images/${this.image.id}/specimens`, hint);
+    noteRedrawn(replaced.id);
+    return send("PUT", `/v1/specimens/${replaced.id}/outline`, hint);
   }
 }

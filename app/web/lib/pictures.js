@@ -6,8 +6,15 @@ import { frameAround } from "./geometry.js";
 
 const SIDE = 512;
 
+// Within one visit a browser reuses an <img>'s picture without asking, unless its address differs.
+const redrawn = new Map();
+
 export function thumbnailUrl(specimenId) {
-  return `/v1/specimens/${specimenId}/upright?size=280`;
+  return `/v1/specimens/${specimenId}/upright?size=280${redrawn.get(specimenId) ?? ""}`;
+}
+
+export function noteRedrawn(specimenId) {
+  redrawn.set(specimenId, `&redrawn=${Date.now()}`);
 }
 
 export async function storedValve(specimenId, signal) {

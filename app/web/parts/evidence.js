@@ -46,12 +46,16 @@ export class Evidence {
   }
 
   choose(place) {
-    if (!this.#result?.candidates[place]) return;
+    if (!this.candidates[place]) return;
     const hadFocus = this.element.contains(document.activeElement);
     this.candidate = this.#result.candidates[place];
     this.#draw();
     if (hadFocus) this.element.querySelector("[aria-pressed=true]").focus();
     this.#onChoose(this.candidate);
+  }
+
+  get candidates() {
+    return this.#result?.candidates ?? [];
   }
 
   get shortcut() {

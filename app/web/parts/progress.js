@@ -19,7 +19,7 @@ export class Progress {
   element = el("div.strip", { hidden: true, role: "status" });
 
   update(text, done, total) {
-    if (!this.#bar.isConnected) fill(this.element, this.#bar, this.#text);
+    if (!this.#bar.parentNode) fill(this.element, this.#bar, this.#text);
     this.element.hidden = false;
     fill(this.#text, total ? `${text} ${done} of ${total}` : `${text}…`);
     if (total) Object.assign(this.#bar, { max: total, value: done });
@@ -28,6 +28,7 @@ export class Progress {
 
   /** `problems` are `{name, cause, row}`. */
   finish(outcomes, problems) {
+    this.element.hidden = false;
     const parts = Object.entries(OUTCOMES).filter(([name]) => outcomes[name]);
     fill(
       this.element,

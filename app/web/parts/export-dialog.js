@@ -1,0 +1,32 @@
+// Choosing and downloading a table of counts.
+
+import { address, request } from "../lib/api.js";
+import { el } from "../lib/dom.js";
+import { counted } from "../lib/format.js";
+import { ask, checkbox, field, select } from "./dialog.js";
+
+const TABLES = [["count", "Counts: taxa × samples"], ["percent", "Percentages: taxa × samples"], ["summary", "Diversity and indices"]];
+const FORMATS = [["xlsx", "Excel (.xlsx)"], ["csv", "CSV"]];
+
+/** All `samples` are of one collection. `unreviewed` is how many of their valves are still open. */
+export function exportCounts(samples, unreviewed) {
+  async function submit({ table, format, predicted }) {
+    const chosen = { collection: samples[0].collection, sample: samples.map(({ id }) => id), format };
+    const url =
+      table === "summary"
+        ? address("/v1/counts/summary", chosen)
+        : address("/v1/counts", { ...chosen, values: table, predicted: Boolean(predicted) });
+    const href = URL.createObjectURL(await (await request(url)).blob());
+    el("a", { href, download: `${samples.length === 1 ? samples[0].name : "samples"} ${table}.${format}` }).click();
+    URL.revokeObjectURL(href);
+  }
+  const body = [
+    field("Table", select("table", TABLES)),
+    field("Format", select("format", FORMATS)),
+    unreviewed > 0 && [
+      el("p.notice", `Not reviewed yet, and so not counted: ${counted(unreviewed, "valve")}.`),
+      checkbox("predicted", "Add their predictions, in a column of their own"),
+    ],
+  ];
+  return ask({ title: `Export ${counted(samples.length, "sample")}`, body, action: "Download", submit });
+}

@@ -1,0 +1,46 @@
+// Making, editing and deleting a sample, and the question that comes with new captures.
+
+import { send } from "../lib/api.js";
+import { el } from "../lib/dom.js";
+import { counted } from "../lib/format.js";
+import { workspace } from "../lib/workspace.js";
+import { ask, field, input } from "./dialog.js";
+import { scaleField, scaleFields } from "./scale-field.js";
+
+/** Resolves to the sample, with the `scale` for its files if it comes with any. */
+export function newSample(name, files) {
+  async function submit({ scale, ...typed }) {
+    const sample = await send("POST", "/v1/samples", { ...blanksAsNull(typed), collection: workspace.collection });
+    return { sample, scale: scaleFields(scale ?? "") };
+  }
+  const title = files.length ? `New sample of ${counted(files.length, "file")}` : "New sample";
+  return ask({ title, body: [sampleFields({ name }), files.length > 0 && scaleField()], action: "Create", submit });
+}
+
+export function editSample(sample) {
+  const submit = (typed) => send("PATCH", `/v1/samples/${sample.id}`, blanksAsNull(typed));
+  return ask({ title: "Edit the sample", body: sampleFields(sample), action: "Save", submit });
+}
+
+export function deleteSample({ id, name, captures, confirmed }) {
+  const loss = `This deletes its ${counted(captures, "capture")}, and takes its ${counted(confirmed, "confirmed valve")} out of the library. It cannot be undone.`;
+  const submit = () => send("DELETE", `/v1/samples/${id}?with_captures=true`);
+  return ask({ title: `Delete ${name}?`, body: el("p", loss), action: "Delete", danger: true, submit });
+}
+
+export function askScale(files) {
+  const submit = ({ scale }) => scaleFields(scale);
+  return ask({ title: `Add ${counted(files.length, "file")}`, body: scaleField(), action: "Add", submit });
+}
+
+function sampleFields({ name, site, date, notes }) {
+  return [
+    field("Name", input("name", name, { required: true, maxlength: 250 })),
+    el("div.pair", field("Site", input("site", site, { maxlength: 250 })), field("Date", input("date", date, { type: "date" }))),
+    field("Notes", el("textarea", { name: "notes", rows: 2 }, notes)),
+  ];
+}
+
+function blanksAsNull(typed) {
+  return Object.fromEntries(Object.entries(typed).map(([name, text]) => [name, text || null]));
+}

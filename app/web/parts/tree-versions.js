@@ -1,0 +1,59 @@
+// The active tree's figures and documents, its other versions, and growing a new one.
+
+import { getAll, send } from "../lib/api.js";
+import { el } from "../lib/dom.js";
+import { moment, percent, typedNumber } from "../lib/format.js";
+import { go, workspace } from "../lib/workspace.js";
+import { ask, field, input, select } from "./dialog.js";
+
+const ORIGINS = { automatic: "Regrows by itself", grown: "Grown to order", edited: "Edited" };
+const DOCUMENTS = { "key.html": "Printable key", "rules.txt": "Rules", "picture.svg": "Whole picture" };
+
+export async function versionsPanel(tree, signal) {
+  const { collection } = workspace;
+  const versions = await getAll("/v1/trees", { collection }, signal);
+  const fact = (label, value, title) => el("div", { title }, el("dt", label), el("dd", value));
+  const link = ([name, label]) => el("a", { href: `/v1/trees/${tree.id}/${name}`, target: "_blank" }, label);
+  const use = (request) => async () => (await request(), go("#/key/"));
+  const version = ({ id, origin, note, created_at }) =>
+    el(
+      "button.version",
+      { "aria-pressed": id === tree.id, onclick: use(() => send("PUT", `/v1/trees/${id}/active`)) },
+      note ?? ORIGINS[origin],
+      el("small", moment(created_at)),
+    );
+  return el(
+    "section",
+    el("h2", "This key"),
+    el(
+      "dl.figures",
+      fact("Leaves", `${tree.leaves}`),
+      fact("Depth", `${tree.depth}`),
+      fact("Fits the library", percent(tree.accuracy.rate), "On the specimens that it grew from. New valves fare worse: see the evaluation."),
+    ),
+    tree.stale && el("p.notice", "The library has changed since this key was made."),
+    el("p.actions", Object.entries(DOCUMENTS).map(link)),
+    el("h2", "Versions"),
+    el("div.versions", versions.toReversed().map(version)),
+    el(
+      "p.actions",
+      el("button", { onclick: grow }, "Grow another…"),
+      tree.origin !== "automatic" && el("button", { onclick: use(() => send("POST", "/v1/trees/automatic", { collection })) }, "Regrow by itself"),
+    ),
+  );
+}
+
+async function grow() {
+  const body = [
+    el("div.pair", field("Down to", select("level", [["species", "Species"], ["genus", "Genus"]])), field("Most leaves", input("leaves", "", { type: "number", min: 2, placeholder: "no limit" }))),
+    field("Only these genera", input("genera", "", { placeholder: "all" }), "With commas between them."),
+  ];
+  const submit = ({ level, leaves, genera }) =>
+    send("POST", "/v1/trees", {
+      collection: workspace.collection,
+      level,
+      max_leaves: typedNumber(leaves),
+      genus: genera.split(",").map((name) => name.trim()).filter(Boolean),
+    });
+  if (await ask({ title: "Grow a key", body, action: "Grow", submit })) go("#/key/");
+}
