@@ -47,14 +47,11 @@ class Examples:
         return {self.names[at]: size for at, size in zip(classes.tolist(), sizes.tolist(), strict=True)}
 
     def values(self, row: int) -> FeatureValues:
-        return {name: value for name, value in zip(COLUMN, self.table[row].tolist(), strict=True) if value == value}
-
-    def class_means(self, column: int) -> Floats:
-        """For each specimen, the mean of its class's known values; NaN if it has none."""
-        values = self.table[:, column]
-        known = np.isfinite(values)
-        sums, sizes = (np.bincount(self.classes[known], each, len(self.names)) for each in (values[known], None))
-        return np.divide(sums, sizes, out=np.full(len(sums), np.nan), where=sizes > 0)[self.classes]
+        return {
+            name: value
+            for name, value in zip(COLUMN, self.table[row].tolist(), strict=True)
+            if value == value
+        }
 
     def named_rightly(self, tree: Tree) -> Mask:
         """For each specimen, whether `predict` gives its label."""
@@ -73,3 +70,13 @@ class Examples:
 
         descend(tree, np.arange(len(self)))
         return right
+
+
+def class_means(table: Floats, classes: Integers) -> Floats:
+    """In place of each value, the mean of its column's known values in its class; NaN if there are none."""
+    known = np.isfinite(table)
+    cells = classes[:, None] * table.shape[1] + np.arange(table.shape[1])
+    sums, sizes = (
+        np.bincount(cells.ravel(), each.ravel())[cells] for each in (np.where(known, table, 0), known)
+    )
+    return np.asarray(np.divide(sums, sizes, out=np.full(table.shape, np.nan), where=sizes > 0))

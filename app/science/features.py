@@ -50,7 +50,9 @@ def _sizes(pose: Pose, um_per_px: float | None) -> dict[str, float]:
     return sizes
 
 
-def _striae(period: float | None, length: float, slenderness: float, um_per_px: float | None) -> dict[str, float | None]:
+def _striae(
+    period: float | None, length: float, slenderness: float, um_per_px: float | None
+) -> dict[str, float | None]:
     if period is None:
         return {}
     density = None if um_per_px is None else 10 / (period * um_per_px)

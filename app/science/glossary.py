@@ -16,6 +16,7 @@ READABLE_GROUPS: tuple[Group, ...] = ("symmetry", "geometry", "form", "striae", 
 class Feature:
     """A `whole` feature counts something. A `familiar` one is in any flora, and trees prefer it.
 
+    A `relative` one is positive, and varies in proportion to its value.
     `sides` say in a key's words what a low and a high value look like.
     """
 
@@ -26,6 +27,7 @@ class Feature:
     unit: str = ""
     whole: bool = False
     familiar: bool = False
+    relative: bool = False
     sides: tuple[str, str] | None = None
 
     def amount(self, number: float) -> str:
@@ -33,7 +35,12 @@ class Feature:
 
 
 HU = tuple(
-    Feature(f"hu_{number}", "moments", f"Hu moment {number}", "An invariant of the grey levels inside the outline.")
+    Feature(
+        f"hu_{number}",
+        "moments",
+        f"Hu moment {number}",
+        "An invariant of the grey levels inside the outline.",
+    )
     for number in range(1, 8)
 )
 FOURIER = tuple(
@@ -64,32 +71,32 @@ FEATURES = (
     Feature("internal_symmetry_axes", "symmetry", "number of symmetry axes of the ornament", whole=True,
             meaning="Lines that mirror the pattern on the valve face.",
             sides=("Ornament less symmetric", "Ornament more symmetric")),
-    Feature("length_um", "geometry", "length", unit="µm", familiar=True,
+    Feature("length_um", "geometry", "length", unit="µm", familiar=True, relative=True,
             meaning="Along the long axis.",
             sides=("Shorter", "Longer")),
-    Feature("width_um", "geometry", "width", unit="µm", familiar=True,
+    Feature("width_um", "geometry", "width", unit="µm", familiar=True, relative=True,
             meaning="Across the centre.",
             sides=("Narrower", "Wider")),
-    Feature("length_width_ratio", "geometry", "length-to-width ratio", familiar=True,
+    Feature("length_width_ratio", "geometry", "length-to-width ratio", familiar=True, relative=True,
             meaning="Length on the long axis over width across the centre.",
             sides=("Stouter", "More elongate")),
-    Feature("area_um2", "geometry", "area", unit="µm²",
+    Feature("area_um2", "geometry", "area", unit="µm²", relative=True,
             meaning="Inside the outline.",
             sides=("Smaller", "Larger")),
-    Feature("striae_per_10um", "striae", "stria density", unit="in 10 µm", familiar=True,
+    Feature("striae_per_10um", "striae", "stria density", unit="in 10 µm", familiar=True, relative=True,
             meaning="Near the middle of the valve, or at a disc's margin.",
             sides=("Striae coarser", "Striae denser")),
-    Feature("striae_per_width", "striae", "striae in one valve width", familiar=True,
+    Feature("striae_per_width", "striae", "striae in one valve width", familiar=True, relative=True,
             meaning="Counted along a stretch as long as the valve is wide.",
             sides=("Striae coarser", "Striae denser")),
-    Feature("striae_per_length", "striae", "striae in one valve length", familiar=True,
+    Feature("striae_per_length", "striae", "striae in one valve length", familiar=True, relative=True,
             meaning="From tip to tip, at the spacing found near the middle.",
             sides=("Striae fewer", "Striae more numerous")),
-    Feature("slenderness", "form", "length over greatest width", familiar=True,
+    Feature("slenderness", "form", "length over greatest width", familiar=True, relative=True,
             meaning="Width is taken across the valve, however it curves.",
             sides=("Stouter", "More slender")),
-    Feature("end_bluntness", "form", "bluntness of the ends", familiar=True,
-            meaning="Width at a quarter of the greatest width from the tip, over the latter. A semicircle has 0.87.",
+    Feature("end_bluntness", "form", "bluntness of the ends", familiar=True, relative=True,
+            meaning="Relative width a quarter of a valve width from the tip. A semicircle has 0.87.",
             sides=("Ends more acute", "Ends blunter")),
     Feature("end_width", "form", "relative width of the ends", familiar=True,
             meaning="Width at half the greatest width from the tip, over the greatest width.",
@@ -125,7 +132,7 @@ FEATURES = (
             meaning="How far the midline arches, in valve widths. 0 is straight.",
             sides=("Straighter", "More arched")),
     Feature("ventral_convexity", "form", "convexity of the ventral margin", familiar=True,
-            meaning="How far the straighter margin bulges at the middle, in valve widths. Below 0 is concave.",
+            meaning="The bulge of the straighter margin, in valve widths. Below 0 is concave.",
             sides=("Ventral margin less convex", "Ventral margin more convex")),
     Feature("dorsal_convexity", "form", "convexity of the dorsal margin", familiar=True,
             meaning="How far the more arched margin bulges at the middle, in valve widths.",
@@ -142,7 +149,7 @@ FEATURES = (
     Feature("circularity", "form", "circularity",
             meaning="4π × area over the squared perimeter. 1 for a disc, near 0 for a needle.",
             sides=("Less round", "Rounder")),
-    Feature("transverse_ornament", "ornament", "share of the ornament that runs across",
+    Feature("transverse_ornament", "ornament", "share of the ornament that runs across", relative=True,
             meaning="Near 1 for bold, unbroken striae; lower for faint or dotted ones, or lengthwise lines.",
             sides=("Striae less dominant", "Striae more dominant")),
     Feature("stria_radiation", "ornament", "radiation of the striae at the middle", unit="°", familiar=True,
@@ -151,29 +158,29 @@ FEATURES = (
     Feature("end_radiation", "ornament", "radiation of the striae at the ends", unit="°", familiar=True,
             meaning="Above 0 is radiate, 0 parallel, below 0 convergent.",
             sides=("End striae less radiate", "End striae more radiate")),
-    Feature("stria_fineness", "ornament", "fineness of the striae",
-            meaning="For the valve's size: about 1 on a small, coarse valve; 5 or more on a large, finely striate one.",
+    Feature("stria_fineness", "ornament", "fineness of the striae", relative=True,
+            meaning="About 1 on a small, coarse valve; 5 or more on a large, finely striate one.",
             sides=("Striae coarser for its size", "Striae finer for its size")),
-    Feature("line_fineness", "ornament", "fineness of lengthwise lines",
+    Feature("line_fineness", "ornament", "fineness of lengthwise lines", relative=True,
             meaning="For the valve's size: low for a broad raphe or ribs, high for many thin lines.",
             sides=("Lengthwise lines broader", "Lengthwise lines finer")),
-    Feature("punctation", "ornament", "punctation of the striae",
-            meaning="About 0.2 for unbroken, parallel striae; 0.5 or more for dotted or steeply radiate ones.",
+    Feature("punctation", "ornament", "punctation of the striae", relative=True,
+            meaning="About 0.2 for solid, parallel striae; 0.5 or more for dotted or very radiate ones.",
             sides=("Striae more solid", "Striae more punctate")),
-    Feature("axial_ornament", "ornament", "striation of the axial area",
+    Feature("axial_ornament", "ornament", "striation of the axial area", relative=True,
             meaning="Relative to the flanks. Near 0 for a wide, clear axial area; 1 if striae cross it.",
             sides=("Axial area clearer", "Axial area more striate")),
-    Feature("axial_line", "ornament", "strength of the raphe or sternum",
+    Feature("axial_line", "ornament", "strength of the raphe or sternum", relative=True,
             meaning="Lengthwise lines on the axis, relative to the ornament of the flanks.",
             sides=("Raphe or sternum fainter", "Raphe or sternum bolder")),
-    Feature("lateral_lines", "ornament", "strength of lines beside the axis",
-            meaning="Longitudinal canals, lateral areas or an eccentric raphe, relative to lines on the axis.",
+    Feature("lateral_lines", "ornament", "strength of lines beside the axis", relative=True,
+            meaning="Canals, lateral areas or an eccentric raphe, relative to lines on the axis.",
             sides=("Lines keep to the axis", "More lines off the axis")),
-    Feature("central_area", "ornament", "striation of the central area",
+    Feature("central_area", "ornament", "striation of the central area", relative=True,
             meaning="Relative to the flanks. Near 0 for a large, clear central area.",
             sides=("Central area clearer", "Central area more marked")),
-    Feature("central_ornament", "ornament", "striation beside the centre",
-            meaning="Relative to the flanks. Near 0 for a broad fascia; above 1 where a narrow stauros stands out.",
+    Feature("central_ornament", "ornament", "striation beside the centre", relative=True,
+            meaning="Relative to the flanks. Near 0 for a broad fascia; above 1 for a narrow stauros.",
             sides=("Clearer beside the centre", "More marked beside the centre")),
     *HU,
     *FOURIER,

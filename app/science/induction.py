@@ -10,17 +10,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.science.arrays import Floats, Integers
-from app.science.examples import COLUMN, Examples
+from app.science.arrays import Floats, Integers, Mask
+from app.science.examples import COLUMN, Examples, class_means
 from app.science.glossary import FEATURES, Feature
 from app.science.tree import MAX_DEPTH, Leaf, Split, Tree
 
 # In standard deviations within classes. From 0.5 to 1 the accuracy is much the same.
 BLUR = 0.7
 # A test that no flora uses must gain this many times as much as a familiar one.
-UNFAMILIAR_HANDICAP = 1.05
-# Until some class has two specimens, this share of a feature's variance is taken to lie within classes.
-PRIOR_WITHIN_SHARE = 0.15
+UNFAMILIAR_HANDICAP = 1.2
+# Until some class has two specimens, this share of a feature's spread is taken to lie within classes.
+PRIOR_WITHIN_SHARE = 0.4
 # A feature is tested only where this share of the specimens has it.
 MIN_KNOWN_SHARE = 0.8
 MAX_THRESHOLDS = 32
@@ -57,14 +57,14 @@ class _Grower:
         self.features = [f for f in growth.features if np.isfinite(examples.table[:, COLUMN[f.name]]).any()]
         columns = [COLUMN[feature.name] for feature in self.features]
         table = examples.table[:, columns]
-        means = np.array([examples.class_means(column) for column in columns]).reshape(-1, len(table)).T
         self.known = np.isfinite(table)
-        self.table = np.where(self.known, table, means)
-        # Each class gives up one degree of freedom for its mean.
-        freedom = (self.known * (1 - 1 / examples.class_sizes[examples.classes, None])).sum(axis=0)
-        within = np.nansum((table - means) ** 2, axis=0) + PRIOR_WITHIN_SHARE * np.nanvar(table, axis=0)
-        self.spread = np.sqrt(within / (freedom + 1)) + 1e-100
-        self.handicap = np.array([1 if growth.plain or f.familiar else UNFAMILIAR_HANDICAP for f in self.features])
+        self.table = np.where(self.known, table, class_means(table, examples.classes))
+        # Sizes and ratios vary in proportion to their value, so they are blurred on a logarithmic scale.
+        self.relative = np.array([f.relative for f in self.features], bool) & ~(table <= 0).any(axis=0)
+        self.blur = BLUR * _spread_within(_evened(table, self.relative), examples.classes)
+        self.handicap = np.array(
+            [1 if growth.plain or f.familiar else UNFAMILIAR_HANDICAP for f in self.features]
+        )
 
     def grow(self, rows: Integers, depth: int, towards: Floats | None) -> Tree:
         """`rows` are in order of class."""
@@ -91,25 +91,26 @@ class _Grower:
         each = np.arange(len(columns))
         below, above = ordered[cuts, each], ordered[np.minimum(cuts + 1, len(rows) - 1), each]
         scored = slice(None, None, len(rows) // MAX_SCORED_SPECIMENS + 1)
-        shares = self._low_shares(values[scored], (below + above) / 2, self.spread[columns])
-        gains = np.where(possible, _gains(shares, classes[scored]) / self.handicap[columns], -np.inf)
-        column, cut = divmod(int(gains.T.argmax()), len(cuts))
+        shares = self._low_shares(values[scored], (below + above) / 2, columns)
+        merits = _gains(shares, classes[scored]) / self.handicap[columns]
+        column, cut = divmod(int(np.where(possible, merits, -np.inf).T.argmax()), len(cuts))
         feature, limit = self.features[columns[column]], self.growth.min_leaf
         gap = float(below[cut, column]), float(above[cut, column])
         if feature.whole:
             return feature, max(math.floor(sum(gap) / 2), gap[0]), values[:, column]
-        slack = 0 if self.growth.plain else self.spread[columns[column]] * BLUR / 4
+        blur = self.blur[columns[column]] * (gap[0] if self.relative[columns[column]] else 1)
+        slack = 0 if self.growth.plain else blur / 4
         threshold = _roundest(*gap, slack, ordered[limit - 1, column], ordered[-limit, column])
         return feature, threshold, values[:, column]
 
-    def _low_shares(self, values: Floats, thresholds: Floats, spread: Floats) -> Floats:
+    def _low_shares(self, values: Floats, thresholds: Floats, columns: Integers) -> Floats:
         """How much of each specimen lies under each threshold: (specimens, thresholds, features)."""
         if self.growth.plain:
             return (values[:, None] <= thresholds).astype(np.float32)
         # tanh(0.8 z) is close to the normal distribution's curve, and far quicker.
-        scale = 0.8 / (BLUR * spread)
-        own, limits = (((each - values[0]) * scale).astype(np.float32) for each in (values, thresholds))
-        shares: Floats = limits - own[:, None]
+        both = _evened(np.concatenate([values, thresholds]), self.relative[columns])
+        both = ((both - both[0]) * (0.8 / self.blur[columns])).astype(np.float32)
+        shares: Floats = both[len(values) :] - both[: len(values), None]
         np.tanh(shares, out=shares)
         shares += 1
         shares /= 2
@@ -120,6 +121,20 @@ def filled(values: Floats) -> Floats:
     """What is still unknown takes its column's mean, so that no test can read a value's absence."""
     unknown = np.isnan(values)
     return np.where(unknown, np.nanmean(values, axis=0), values) if unknown.any() else values
+
+
+def _evened(values: Floats, relative: Mask) -> Floats:
+    return np.log(values, out=values.copy(), where=relative)
+
+
+def _spread_within(table: Floats, classes: Integers) -> Floats:
+    """Each column's standard deviation within classes, from absolute deviations: some outlines are wrong."""
+    sizes = np.bincount(classes)[classes, None]
+    # A specimen lies nearer its class's mean for being part of it; one that is alone tells nothing.
+    evidence = (np.isfinite(table) * np.sqrt(1 - 1 / sizes)).sum(axis=0)
+    within = np.nansum(np.abs(table - class_means(table, classes)), axis=0)
+    prior = PRIOR_WITHIN_SHARE * np.nanmean(np.abs(table - np.nanmean(table, axis=0)), axis=0)
+    return np.asarray(math.sqrt(math.pi / 2) * (within + prior) / (evidence + 1) + 1e-100)
 
 
 def _cuts(ordered: Floats, min_leaf: int) -> Integers:
@@ -133,11 +148,12 @@ def _cuts(ordered: Floats, min_leaf: int) -> Integers:
 
 
 def _gains(low_shares: Floats, classes: Integers) -> Floats:
-    """Equation 14 for each test, times the number of specimens, in nats."""
+    """Equation 14 for each test, times the number of specimens."""
     starts = np.flatnonzero(np.concatenate([[True], classes[1:] != classes[:-1]]))
     sizes = np.diff(starts, append=len(classes)).astype(np.float32)
     low = np.add.reduceat(low_shares, starts)
-    return _information(sizes) - _information(low) - _information(np.abs(sizes[:, None, None] - low))
+    high = np.abs(sizes[:, None, None] - low)
+    return _information(sizes) - _information(low) - _information(high)
 
 
 def _information(counts: Floats) -> Floats:

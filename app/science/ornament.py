@@ -39,7 +39,9 @@ def ornament_layout(patch: Patch, low: Floats, high: Floats) -> dict[str, float]
     # The bend of the grey levels along the valve keeps the striae, and drops margins, raphe and shading.
     ripple, ridges = (cv2.Sobel(patch.grey, cv2.CV_32F, *order, ksize=1) for order in ((2, 0), (0, 2)))
     turns = (cv2.Scharr(ripple, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
-    changes = np.stack([cv2.remap(change, x, y, cv2.INTER_LINEAR) for change in (*patch.gradient, ripple, ridges, *turns)])
+    changes = np.stack(
+        [cv2.remap(change, x, y, cv2.INTER_LINEAR) for change in (*patch.gradient, ripple, ridges, *turns)]
+    )
     products = np.concatenate([changes * changes, changes[4:5] * changes[5:] * _QUADRANT])
     means = products.reshape(len(products), -1) @ _ZONE_MEANS.T + _FLOORS
     bars, lines, striae, fine_lines, between, within, slant = (

@@ -4,34 +4,33 @@ import math
 from dataclasses import replace
 from heapq import heappop, heappush
 
-from app.science.tree import Leaf, Split, Tree, node_count
-
-# C4.5's default: a leaf is charged the error rate that it exceeds with this chance.
-CONFIDENCE = 0.25
+from app.science.tree import Leaf, Split, Tree, node_count, nodes
 
 
 def pruned(tree: Tree) -> Tree:
-    """Without the tests that only peel off stray specimens: C4.5's error-based pruning."""
-    return _pruned(tree)[0]
+    """Without the tests that only peel off a stray specimen. No class loses its last leaf.
+
+    The strays are in no leaf afterwards, until the tree is `recounted`.
+    """
+    homes = {
+        leaf.label: leaf
+        for leaf in sorted((n for n in nodes(tree) if isinstance(n, Leaf)), key=lambda n: n.size)
+    }
+
+    def kept(node: Tree) -> Tree | None:
+        if isinstance(node, Leaf):
+            return node if node.size > 1 or homes[node.label] is node else None
+        low, high = kept(node.low), kept(node.high)
+        return _joined(node, low, high) if low and high else low or high
+
+    return kept(tree) or tree
 
 
-def _pruned(tree: Tree) -> tuple[Tree, float]:
-    whole = Leaf.of(tree.counts)
-    feared = _feared_errors(whole)
-    if isinstance(tree, Leaf):
-        return tree, feared
-    (low, low_feared), (high, high_feared) = _pruned(tree.low), _pruned(tree.high)
-    if feared <= low_feared + high_feared or (isinstance(low, Leaf) and isinstance(high, Leaf) and low.label == high.label):
-        return whole, feared
-    return replace(tree, low=low, high=high), low_feared + high_feared
-
-
-def _feared_errors(leaf: Leaf) -> float:
-    """The binomial upper confidence limit of the leaf's errors."""
-    from scipy.special import betaincinv
-
-    right = leaf.counts[leaf.label]
-    return float(leaf.size * betaincinv(leaf.size - right + 1, right, 1 - CONFIDENCE))
+def _joined(test: Split, low: Tree, high: Tree) -> Tree:
+    """A test with one name on both sides decides nothing."""
+    both = replace(test, low=low, high=high)
+    is_idle = isinstance(low, Leaf) and isinstance(high, Leaf) and low.label == high.label
+    return Leaf.of(both.counts) if is_idle else both
 
 
 def limited(tree: Tree, max_leaves: int) -> Tree:
@@ -41,7 +40,9 @@ def limited(tree: Tree, max_leaves: int) -> Tree:
 
     def offer(node: Tree, number: int) -> None:
         if isinstance(node, Split):
-            heappush(waiting, (_information(node.low) + _information(node.high) - _information(node), number, node))
+            heappush(
+                waiting, (_information(node.low) + _information(node.high) - _information(node), number, node)
+            )
 
     offer(tree, 0)
     while waiting and len(kept) + 1 < max_leaves:
@@ -53,7 +54,9 @@ def limited(tree: Tree, max_leaves: int) -> Tree:
     def rebuilt(node: Tree, number: int) -> Tree:
         if isinstance(node, Leaf) or number not in kept:
             return Leaf.of(node.counts)
-        return replace(node, low=rebuilt(node.low, number + 1), high=rebuilt(node.high, number + 1 + node_count(node.low)))
+        return _joined(
+            node, rebuilt(node.low, number + 1), rebuilt(node.high, number + 1 + node_count(node.low))
+        )
 
     return rebuilt(tree, 0)
 

@@ -17,7 +17,7 @@ def left_out_is_right(examples: Examples, growth: Growth, row: int) -> bool:
 
 
 def k_fold(examples: Examples, grow: Callable[[Examples], Tree], folds: int, seed: int = 0) -> Mask:
-    """For each of two or more specimens, whether the tree of the other folds names it. Folds share each class."""
+    """Whether the tree of the other folds names each of two or more specimens. Folds share each class."""
     dealt = np.lexsort((np.random.default_rng(seed).random(len(examples)), examples.classes))
     right = np.zeros(len(examples), bool)
     for fold in range(min(folds, len(examples))):

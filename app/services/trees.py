@@ -1,25 +1,24 @@
-"""Each collection's decision tree: regrown when its library changes, and asked with every search."""
+"""Each collection's active tree: asked with every search, and regrown unless a person made it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, insert, or_, select, update
 
-from app.science.glossary import FEATURES, READABLE_GROUPS, in_groups
-from app.science.examples import Examples, feature_row
-from app.science.induction import Growth, grow_tree
-from app.science.tree import FeatureValues, predict, tree_to_json
+from app.science.tree import FeatureValues, Tree, predict, tree_to_json
 from app.services.store import Store
-from app.storage.mirror import Snapshot
-from app.storage.tables import IN_LIBRARY, collections, specimen_details, specimens, trees
+from app.services.tree_names import Naming
+from app.services.tree_training import Recipe, training_set
+from app.storage.database import Write
+from app.storage.mirror import ActiveTree, Snapshot
+from app.storage.tables import collections, trees
 from app.vision.specimens import PIPELINE_VERSION
 
-AUTOMATIC = "automatic"
+Origin = Literal["automatic", "grown", "edited"]
+
+AUTOMATIC: Origin = "automatic"
 VERSIONS_KEPT = 3
-# On valves, the features that a diatomist reads are also the more accurate ones. Other objects need them all.
-TREE_FEATURES = {"diatom": in_groups(*READABLE_GROUPS), "general": FEATURES}
-# Bounds the time and memory of one regrowth. A larger library gives each taxon's newest specimens.
-MAX_TRAINING_SPECIMENS = 50_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,7 @@ class TreeAnswer:
     rule: list[str]
     stale: bool
     likely: list[Likely]
+    tree_id: int
 
 
 def ask_tree(snapshot: Snapshot, collection: Row[Any], features: FeatureValues) -> TreeAnswer | None:
@@ -43,15 +43,39 @@ def ask_tree(snapshot: Snapshot, collection: Row[Any], features: FeatureValues) 
     if tree is None:
         return None
     prediction = predict(tree.root, features)
-    taxa = snapshot.taxa.rows  # labels are taxon ids, so a tree outlives a renaming
-    taxon = taxa[int(prediction.label)].name
-    return TreeAnswer(
-        taxon=taxon,
-        rule=prediction.rule(taxon),
-        stale=tree.library_revision < collection.library_revision
-        or tree.pipeline_version != PIPELINE_VERSION,
-        likely=[Likely(taxa[int(label)].name, float(share)) for label, share in prediction.likely],
+    naming = Naming(snapshot.taxa, Recipe(**tree.options).level)
+    shares: dict[str, float] = defaultdict(float)
+    for label, share in prediction.likely:  # two labels may since have been merged
+        shares[naming.name(label)] += float(share)
+    taxon = naming.name(prediction.label)
+    likely = [Likely(*each) for each in shares.items()]
+    return TreeAnswer(taxon, prediction.rule(taxon), is_stale(snapshot, collection, tree), likely, tree.id)
+
+
+def is_stale(snapshot: Snapshot, collection: Row[Any], tree: ActiveTree | Row[Any]) -> bool:
+    sources = map(snapshot.collections.get, Recipe(**tree.options).sources(collection))
+    changed = any(source is None or source.library_revision > tree.library_revision for source in sources)
+    return changed or tree.pipeline_version != PIPELINE_VERSION
+
+
+def add_version(write: Write, collection_id: int, tree: Tree | None, recipe: Recipe, **columns: Any) -> int:
+    if columns["active"]:
+        deactivate(write, collection_id)
+    added = insert(trees).values(
+        collection_id=collection_id,
+        body=tree_to_json(tree) if tree else None,
+        options=recipe.stored_with(tree) if tree else {},
+        **columns,
     )
+    tree_id: int = write.connection.execute(added.returning(trees.c.id)).scalar_one()
+    return tree_id
+
+
+def deactivate(write: Write, collection_id: int) -> None:
+    write.connection.execute(
+        update(trees).filter_by(collection_id=collection_id, active=True).values(active=False)
+    )
+    write.announce()
 
 
 def _behind() -> ColumnElement[bool]:
@@ -63,7 +87,7 @@ def _behind() -> ColumnElement[bool]:
 
 
 _DUE = (
-    select(collections.c.id, collections.c.subject, collections.c.library_revision)
+    select(collections)
     .outerjoin(trees, and_(trees.c.collection_id == collections.c.id, trees.c.active))
     .where(_behind())
     .order_by(func.coalesce(trees.c.id, 0))  # the longest wait first, so a busy collection starves no other
@@ -77,46 +101,33 @@ def is_due(connection: Connection) -> bool:
 
 def step(store: Store) -> None:
     """Regrow one collection's tree. If its library changes meanwhile, the new tree is simply stale."""
-    with store.database.read() as connection:
+    with store.database.connect() as connection:
         collection = connection.execute(_DUE).first()
-        if collection is None:
-            return
-        features, labels = training_set(connection, collection.id)
-    body = tree_to_json(grow_tree(Examples.of([*map(feature_row, features)], labels), Growth(TREE_FEATURES[collection.subject]))) if labels else None
+    if collection is None:
+        return
+    recipe = Recipe()
+    library = training_set(store, collection, recipe)
+    tree = recipe.grow(library.examples, collection.subject) if len(library.examples) else None
     with store.database.write() as write:
         if not write.connection.execute(_DUE.where(collections.c.id == collection.id)).first():
             return  # someone chose another tree, or deleted the collection
-        own = trees.c.collection_id == collection.id
-        write.connection.execute(update(trees).where(own, trees.c.active).values(active=False))
-        write.connection.execute(
-            insert(trees).values(
-                collection_id=collection.id,
-                origin=AUTOMATIC,
-                active=True,
-                library_revision=collection.library_revision,
-                pipeline_version=PIPELINE_VERSION,
-                options={},
-                body=body,
-            )
+        add_version(
+            write,
+            collection.id,
+            tree,
+            recipe,
+            origin=AUTOMATIC,
+            active=True,
+            library_revision=library.library_revision,
+            pipeline_version=PIPELINE_VERSION,
         )
-        automatic = select(trees.c.id).where(own, trees.c.origin == AUTOMATIC).order_by(trees.c.id.desc())
-        write.connection.execute(delete(trees).where(trees.c.id.in_(automatic.offset(VERSIONS_KEPT))))
-        write.announce()
+        _forget_old_versions(write, collection.id)
 
 
-def training_set(connection: Connection, collection_id: int) -> tuple[list[FeatureValues], list[str]]:
-    """The features and taxon ids of a collection's library."""
-    turn = func.row_number().over(partition_by=specimens.c.taxon_id, order_by=specimens.c.id.desc())
-    chosen = (
-        select(specimens.c.id, specimens.c.taxon_id)
-        .where(specimens.c.collection_id == collection_id, IN_LIBRARY)
-        .where(specimens.c.pipeline_version == PIPELINE_VERSION)
-        .order_by(turn, specimens.c.id)
-        .limit(MAX_TRAINING_SPECIMENS)
-        .subquery()
-    )
-    query = select(specimen_details.c.features, chosen.c.taxon_id).join(
-        chosen, chosen.c.id == specimen_details.c.specimen_id
-    )
-    rows = connection.execute(query.order_by(chosen.c.id)).all()
-    return [row.features for row in rows], [str(row.taxon_id) for row in rows]
+def _forget_old_versions(write: Write, collection_id: int) -> None:
+    """One that a person has edited stays, as the way back from that edit."""
+    own = trees.c.collection_id == collection_id
+    edited = select(trees.c.parent_id).where(own, trees.c.parent_id.is_not(None))
+    automatic = select(trees.c.id).where(own, trees.c.origin == AUTOMATIC).order_by(trees.c.id.desc())
+    old = trees.c.id.in_(automatic.offset(VERSIONS_KEPT))
+    write.connection.execute(delete(trees).where(old, trees.c.id.not_in(edited)))

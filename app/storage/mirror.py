@@ -14,7 +14,8 @@ from app.science.tree import Tree, tree_from_json
 from app.storage.columns import Array
 from app.storage.database import Database, read_revision
 from app.storage.index import Columns, Index
-from app.storage.tables import IN_LIBRARY, collections, removals, specimens, taxa, trees
+from app.storage.projection import Projection
+from app.storage.tables import IN_LIBRARY, collections, metrics, removals, specimens, taxa, trees
 
 BATCH_ROWS = 5000
 
@@ -41,6 +42,7 @@ class ActiveTree:
     id: int
     library_revision: int
     pipeline_version: int
+    options: Mapping[str, Any]
     root: Tree
 
 
@@ -67,6 +69,7 @@ class Snapshot:
     taxa: Taxa = field(default_factory=Taxa)
     indexes: Mapping[str, Index] = field(default_factory=dict)  # by subject
     trees: Mapping[int, ActiveTree] = field(default_factory=dict)  # by collection id
+    projections: Mapping[int, Projection] = field(default_factory=dict)  # by collection id
     # Library specimens that another pipeline version described: only their ids and collections.
     outdated: Index = field(default_factory=Index)
 
@@ -74,6 +77,7 @@ class Snapshot:
 class Mirror:
     def __init__(self, database: Database, pipeline_version: int) -> None:
         self._database = database
+        self._pipeline_version = pipeline_version
         self._is_current = specimens.c.pipeline_version == pipeline_version
         self._snapshot = Snapshot()
         self._catching_up = threading.Lock()
@@ -111,8 +115,22 @@ class Mirror:
             taxa=Taxa({**old.taxa.rows, **edited}) if edited else old.taxa,
             indexes=indexes,
             trees=_active_trees(connection, old.trees),
+            projections=self._projections(connection, old.projections),
             outdated=outdated,
         )
+
+    def _projections(self, connection: Connection, held: Mapping[int, Projection]) -> dict[int, Projection]:
+        fitted = select(metrics.c.id, metrics.c.collection_id).where(
+            metrics.c.body.is_not(None), metrics.c.pipeline_version == self._pipeline_version
+        )
+        projections = {}
+        for metric_id, collection_id in connection.execute(fitted).all():
+            projection = held.get(collection_id)
+            if projection is None or projection.id != metric_id:
+                body = connection.execute(select(metrics.c.body).filter_by(id=metric_id)).scalar_one()
+                projection = Projection(metric_id, body)
+            projections[collection_id] = projection
+        return projections
 
     def _with_new(self, connection: Connection, index: Index, members: list[int], since: int) -> Index:
         # Adding 0 keeps the planner off the collection's index, which is not the selective one.
@@ -163,7 +181,7 @@ def _active_trees(connection: Connection, held: Mapping[int, ActiveTree]) -> dic
     for row in connection.execute(listing.where(trees.c.active, trees.c.body.is_not(None))).all():
         tree = held.get(row.collection_id)
         if tree is None or tree.id != row.id:
-            body = connection.execute(select(trees.c.body).filter_by(id=row.id)).scalar_one()
-            tree = ActiveTree(row.id, row.library_revision, row.pipeline_version, tree_from_json(body))
+            options, body = connection.execute(select(trees.c["options", "body"]).filter_by(id=row.id)).one()
+            tree = ActiveTree(row.id, row.library_revision, row.pipeline_version, options, tree_from_json(body))
         active[row.collection_id] = tree
     return active

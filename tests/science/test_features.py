@@ -206,3 +206,25 @@ def test_each_form_feature_marks_its_own_figure():
 def test_extreme_outlines_give_finite_features(outline):
     features = compute_features(Pyramid(striped(0)[0]), outline, 1.0)
     assert all(value is None or math.isfinite(value) for value in features.values())
+
+
+@pytest.mark.parametrize("degrees", [-20, 0, 20])
+def test_radiation_follows_the_striae_and_not_the_tapering_margin(degrees):
+    outline = ellipse(190, 45) + np.array([200, 100])
+    y, x = np.mgrid[-100:100, -200:200]
+    # Radiate striae lean towards the nearer pole as they leave the axis.
+    waves = np.cos((np.abs(x) - np.abs(y) * np.tan(np.radians(degrees))) * 2 * np.pi / 12)
+    rings = np.cos(np.hypot(x / 190, y / 45) * 30)
+    features = of(outline, (128 + 25 * waves + 50 * rings).astype(np.uint8))
+    assert [features["stria_radiation"], features["end_radiation"]] == pytest.approx([degrees] * 2, abs=4)
+
+
+def test_finer_and_dotted_striae_read_as_such():
+    outline = ellipse(140, 60) + np.array([150, 100])
+    y, x = np.mgrid[-100:100, -150:150]
+
+    def ornament(period, dots=0):
+        return of(outline, (128 + 50 * np.cos(x * 2 * np.pi / period) * np.cos(y * dots)).astype(np.uint8))
+
+    assert ornament(8)["stria_fineness"] > 1.5 * ornament(16)["stria_fineness"]
+    assert ornament(12, dots=0.5)["punctation"] > 0.5 > 0.1 > ornament(12)["punctation"]

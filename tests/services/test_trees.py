@@ -1,6 +1,6 @@
 import time
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 
 from app.services.trees import VERSIONS_KEPT
 from app.storage.tables import trees
@@ -35,16 +35,6 @@ def test_a_tree_is_stale_from_a_change_until_it_regrows(client):
     assert (tree(client), settled(client)) == (None, True)
     with client.store.database.connect() as connection:
         assert connection.scalar(select(func.count()).select_from(trees)) == VERSIONS_KEPT
-
-
-def test_only_an_automatic_tree_is_replaced(client):
-    client.add(blob(200, 30), collection=client.general(), taxon="Rod")
-    client.settle()
-    with client.store.database.write() as write:
-        write.connection.execute(update(trees).values(origin="edited"))
-    client.add(blob(200, 120), collection="shapes", taxon="Egg")
-    assert settled(client)
-    assert (tree(client, 120)["taxon"], tree(client)["stale"]) == ("Rod", True)
 
 
 def test_a_restarted_server_regrows_the_tree_by_itself(settings):

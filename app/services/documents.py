@@ -1,0 +1,38 @@
+"""Self-contained documents, filled in from `templates/`. Users' text is escaped in HTML and SVG."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+# XML cannot hold these, even escaped.
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def render(template: str, **values: Any) -> str:
+    return _CONTROLS.sub("", _environment().get_template(template).render(values))
+
+
+def percent(rate: float | None, digits: int = 0) -> str:
+    return "–" if rate is None else f"{rate:.{digits}%}"
+
+
+def counted(number: int, one: str, several: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else several or one + 's'}"
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+    environment = Environment(
+        loader=PackageLoader("app.services"),
+        autoescape=select_autoescape(["html", "svg"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": percent, "counted": counted}
+    return environment

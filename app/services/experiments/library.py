@@ -1,0 +1,97 @@
+"""One collection's library at one moment, to be searched with its own specimens."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sqlalchemy import bindparam, select
+
+from app.science.arrays import Integers, Mask
+from app.science.fusion import appearance_of
+from app.science.metric import fit_metric
+from app.services.analysis import Columns
+from app.services.filters import Filters, Scope, find_scope
+from app.services.metrics import MAX_FITTED_SPECIMENS
+from app.services.ranking import Method
+from app.services.search import Identification, SearchOptions, identify
+from app.services.store import Store
+from app.storage.mirror import NUMBERS, VECTORS
+from app.storage.projection import Projection, metric_to_bytes
+from app.storage.tables import specimen_details
+
+METRIC_FOLDS = 4
+
+_QUALITY = select(specimen_details.c.quality).filter_by(specimen_id=bindparam("id"))
+
+
+class Library:
+    """`rows` are its specimens' places in the index, in order of id."""
+
+    def __init__(self, store: Store, collection: str) -> None:
+        scope = find_scope(store, collection, Filters())
+        self.scope = replace(scope, snapshot=replace(scope.snapshot, trees={}))  # no search here needs a rule
+        self.store, self.collection, self.index = store, scope.collection, scope.index
+        self.taxa = scope.snapshot.taxa
+        self.rows = np.flatnonzero(scope.library)
+        self.taxon_ids = self.index["taxon_id"] if len(self.index) else np.zeros(0, np.int32)
+        self.sizes = np.bincount(self.taxon_ids[self.rows])
+        if len(self.rows):
+            self.rows = self.rows[np.argsort(self.index["id"][self.rows])]
+
+    @property
+    def rows_with_kin(self) -> Integers:
+        """Those whose taxon has another specimen, so that a search without them can still be right."""
+        return self.rows[self.sizes[self.taxon_ids[self.rows]] > 1]
+
+    def taxon(self, row: int) -> Any:
+        return self.taxa.rows[int(self.taxon_ids[row])]
+
+    def query(self, row: int) -> Columns:
+        numbers = {name: self.index[name][row].item() for name in NUMBERS}
+        known = {name: None if math.isnan(value) else value for name, value in numbers.items()}
+        with self.store.database.connect() as connection:
+            quality = connection.scalar(_QUALITY, {"id": known["id"]})
+        return {
+            **known,
+            **{name: self.index[name][row] for name in VECTORS},
+            "features": {},
+            "quality": quality,
+        }
+
+    def search(
+        self,
+        query: Columns,
+        method: Method,
+        *,
+        scope: Scope | None = None,
+        without: int | Mask | None = None,
+        **options: int,
+    ) -> Identification:
+        """The product's own search. `without` leaves out a row, or those marked."""
+        scope = scope or self.scope
+        if without is not None:
+            allowed = scope.allowed.copy()
+            allowed[without] = False
+            scope = replace(scope, allowed=allowed)
+        return identify(query, scope, SearchOptions.model_validate({"method": method, "k": 1} | options))
+
+    def as_strangers(self, rows: Integers) -> Iterator[tuple[int, Scope]]:
+        """Each row with a scope to seek it in. A fitted metric has seen its name, so it is fitted again."""
+        if self.collection.id not in self.scope.snapshot.projections:
+            yield from ((row, self.scope) for row in rows.tolist())
+            return
+        dealt = rows[np.argsort(self.taxon_ids[rows], kind="stable")]
+        for fold in range(min(METRIC_FOLDS, len(rows))):
+            held = dealt[fold::METRIC_FOLDS]
+            rest = self.rows[~np.isin(self.rows, held)][-MAX_FITTED_SPECIMENS:]
+            metric = fit_metric(appearance_of(self.index["embedding"][rest]), self.taxon_ids[rest])
+            fitted = {self.collection.id: Projection(0, metric_to_bytes(metric))} if metric else {}
+            scope = replace(self.scope, snapshot=replace(self.scope.snapshot, projections=fitted))
+            yield from ((row, scope) for row in held.tolist())
+
+
+def sample(rows: Integers, count: int, seed: int) -> Integers:
+    """All the rows, or `count` of them at random, in their order."""
+    return rows[np.sort(np.random.default_rng(seed).permutation(len(rows))[:count])]
