@@ -33,6 +33,10 @@ class Problem:
 
 _DOCUMENTED = {MEDIA_TYPE: {"schema": TypeAdapter(Problem).json_schema()}}
 PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
+    "400": {
+        "description": "Malformed. Plain text comes from the HTTP server, as for a URL of more than 64 KiB.",
+        "content": _DOCUMENTED | {"text/plain": {}},
+    },
     "4XX": {"description": "The request was refused; `detail` names the cause.", "content": _DOCUMENTED},
     "503": {"description": "Busy, or the database is away. See `Retry-After`.", "content": _DOCUMENTED},
 }

@@ -47,7 +47,7 @@ class Ledger:
 
     def keep_importing(self, service: Service) -> int:
         """Make sure that an import has work left, and say how many files all imports have stored."""
-        jobs = [service.client.get(f"/v1/jobs/{job_id}").raise_for_status().json() for job_id in self.imports]
+        jobs = list(_listing(service, "/v1/jobs"))
         stored = sum(job["done"] for job in jobs)
         if len(jobs) * self.files_an_import - stored < self.files_an_import / 2:
             self.start_import(service)

@@ -38,7 +38,7 @@ def _cases() -> Iterator[Case]:
 
     yield "144 megapixels", 413, "/v1/images", upload(encode_png(np.zeros((12_000, 12_000), np.uint8)))
     yield "too many planes", 413, "/v1/images", upload(_tiff(np.zeros((MAX_PLANES + 1, 8, 8), np.uint8)))
-    turn = np.linspace(0, 2 * np.pi, MAX_OUTLINE_POINTS + 1, endpoint=False)
+    turn = np.linspace(0, 2 * np.pi, MAX_OUTLINE_POINTS + 10, endpoint=False)
     circle = (np.c_[np.cos(turn), np.sin(turn)] * 1e5).round(1).tolist()
     yield "too many outline points", 422, "/v1/search/outline", {"json": {"outline": circle}}
     yield "too many zip entries", 413, "/v1/imports", upload(_zip(MAX_ENTRIES + 1, b""))

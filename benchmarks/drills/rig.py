@@ -35,7 +35,7 @@ def wait_until(condition: Callable[[], object], what: str) -> float:
     started = time.monotonic()
     while not condition():
         require(time.monotonic() - started < PATIENCE_SECONDS, f"Waited in vain until {what}.")
-        time.sleep(0.1)
+        time.sleep(0.2)
     return time.monotonic() - started
 
 
