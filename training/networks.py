@@ -24,11 +24,11 @@ class Block(nn.Module):
 
 
 class Trunk(nn.Module):
-    """The stem and first `depth` stages on one grey channel. The stem and `frozen` stages are not trained."""
+    """The stem and first `depth` stages. The stem and `frozen` stages are not trained."""
 
-    def __init__(self, depth: int, frozen: int) -> None:
+    def __init__(self, depth: int, frozen: int, colour: bool = False) -> None:
         super().__init__()
-        self.conv1 = nn.Conv2d(1, 64, 7, 2, 3, bias=False)
+        self.conv1 = nn.Conv2d(3 if colour else 1, 64, 7, 2, 3, bias=False)
         self.bn1 = nn.BatchNorm2d(64)
         widths = [64, 64, 128, 256, 512][: depth + 1]
         self.layer = nn.ModuleList(
@@ -36,7 +36,8 @@ class Trunk(nn.Module):
             for before, after in zip(widths, widths[1:], strict=False)
         )
         weights = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
-        weights["conv1.weight"] = weights["conv1.weight"].sum(1, keepdim=True)
+        if not colour:
+            weights["conv1.weight"] = weights["conv1.weight"].sum(1, keepdim=True)
         for stage in range(depth):
             old, new = f"layer{stage + 1}.", f"layer.{stage}."
             weights = {name.replace(old, new): value for name, value in weights.items()}

@@ -58,3 +58,18 @@ def paste(
     canvas -= hide * alpha * (canvas - cv2.blur(canvas, (41, 41)))
     canvas += alpha * layer * (contrast * log_uniform(random, 0.6, 1.6) / (layer[inside > 0].std() + 4))
     return outline
+
+
+def beside_itself(random: Generator, valve: Valve, view: Frame, side: int) -> Frame:
+    """The view that shows a copy of the valve touching the valve itself, as `view` shows that. Chains lie so."""
+    own = valve.frame
+    roundness = own.breadth / own.length
+    turn = math.pi / 2 + random.normal(0, 0.12 + 1.5 * roundness**4)
+    reach = (
+        side
+        * random.uniform(0.92, 1.12)
+        * np.array([own.length * math.cos(turn), own.breadth * math.sin(turn)])
+    )
+    place = view.to_patch([own.x, own.y] + rotation(own.angle) @ reach, (1, 1))
+    angle = own.angle - view.angle + random.normal(0, 0.2 * roundness) + math.pi * random.integers(2)
+    return view_showing(valve, view.breadth / view.length, own.length / view.length, angle, place)

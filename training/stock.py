@@ -81,7 +81,7 @@ def load_stock(crop_outlines: str) -> Stock:
         drawing = synthetic.draw_specimen(form, seed=1000 + seed)
         drawn.append(Valve(Pyramid(drawing.pixels), drawing.outlines[0]))
     debris = [(capture.picture, frame) for capture in captures.values() for frame in _debris(capture)]
-    debris += [_artefact(random) for _ in range(len(debris) // 5)]
+    debris += [_artefact(random) for _ in range(len(debris) // 3)]
     return Stock(crops, field_valves, drawn, list(captures.values()), debris)
 
 
@@ -89,6 +89,29 @@ def _tidy(outline: Outline) -> Outline:
     """Smooths in the valve's own proportions, so that the tips of a needle survive."""
     frame, size = Frame.around(outline), (200, 60)
     return frame.to_picture(smoothed(frame.to_patch(outline, size), 28), size)
+
+
+def bent_valves(random: Generator, valves: list[Valve]) -> list[Valve]:
+    """Copies of the slender valves, bent into arcs of up to a half circle. Real ones that curve so are rare."""
+    bent = []
+    for valve in valves:
+        if valve.frame.length < 5 * valve.frame.breadth:
+            continue
+        view = valve.frame.grown(1.1, 1.8)
+        size = (400, round(400 * view.breadth / view.length))
+        radius = 360 / random.uniform(0.7, 3.2)
+        along, across = (view.to_patch(valve.outline, size) - np.array(size) / 2).T
+        points = (radius + across) * np.exp(1j * along / radius)
+        corner = complex(points.real.min() - 25, points.imag.min() - 25)
+        rows, columns = np.mgrid[: np.ptp(points.imag) + 50, : np.ptp(points.real) + 50]
+        grid = columns + 1j * rows + corner
+        source = np.dstack([np.angle(grid) * radius, np.abs(grid) - radius]) + np.array(size) / 2
+        straight = valve.picture.patch(view, size)
+        pixels = cv2.remap(
+            straight, source.astype(np.float32), None, cv2.INTER_LINEAR, borderValue=valve.surround
+        )
+        bent.append(Valve(Pyramid(pixels), np.column_stack([(points - corner).real, (points - corner).imag])))
+    return bent
 
 
 def _ellipse(frame: Frame) -> Outline:
@@ -135,15 +158,18 @@ def _debris(capture: Capture) -> list[Frame]:
 
 
 def _artefact(random: Generator) -> tuple[Pyramid, Frame]:
-    """A bubble, a scale bar with lettering, or an empty slide."""
+    """A bubble, a scale bar with lettering, a frame, or an empty slide."""
     picture = np.full((200, 200), random.uniform(60, 220), np.float32)
     frame, kind = Frame(100, 100, 0, 170, random.uniform(40, 170)), random.random()
     if kind < 0.4:
         radius = np.hypot(*np.mgrid[-100:100, -100:100]) / 60
-        ring = np.exp(-(((radius - 0.85) / random.uniform(0.08, 0.25)) ** 4))
-        picture *= 1 - random.uniform(0.5, 0.95) * ring + random.uniform(0.1, 0.4) * np.exp(-4 * radius**2)
+        ring = np.exp(-(((radius - 0.85) / random.uniform(0.08, 0.3)) ** random.choice([2, 4, 12])))
+        picture *= 1 - random.uniform(0.5, 0.95) * ring + random.uniform(0, 0.3) * np.exp(-4 * radius**2)
         frame = Frame(100, 100, 0, 125, 125)
-    elif kind < 0.8:
+    elif kind < 0.6:
+        frame = Frame(100, 100, 0, 160, random.uniform(60, 160))
+        picture[fill(frame.corners(), (200, 200)) == 0] = random.choice([0, 255])
+    elif kind < 0.9:
         blank = picture.copy()
         annotate(random, picture)
         frame = Frame.around(cv2.convexHull(np.argwhere(picture != blank)[:, ::-1].astype(np.float32))[:, 0])

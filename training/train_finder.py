@@ -17,10 +17,10 @@ from training.export import export
 from training.fitting import Losses, batch, fit, forward
 from training.networks import Finder
 from training.optics import annotate, log_uniform, other_microscope
-from training.scenes import any_valve, paste, pick, random_view, view_showing
-from training.stock import Stock, load_stock
+from training.scenes import any_valve, beside_itself, paste, pick, random_view, view_showing
+from training.stock import Stock, bent_valves, load_stock
 
-STEPS = 3000
+STEPS = 4200
 FIELD_SIZES = [(256, 192), (192, 256)]
 CROP_SIZES = [(256, 96), (96, 256), (160, 160), (192, 128), (288, 64), (64, 288)]
 
@@ -49,15 +49,17 @@ def field_scene(random: Generator, stock: Stock, size: Size) -> Scene:
             place = pick(random, pick(random, outlines)) / size - 0.5 + random.normal(0, 0.04, 2)
         seen = view_showing(valve, proportions, length, random.uniform(0, 2 * math.pi), place)
         strength = contrast * log_uniform(random, 1.5, 5)
-        outlines.append(paste(random, canvas, valve, seen, strength, hide=random.uniform(0.2, 0.8)))
+        twins = [beside_itself(random, valve, seen, side) for side in (-1, 1) if random.random() < 0.25]
+        for each in [seen, *twins]:
+            outlines.append(paste(random, canvas, valve, each, strength, hide=random.uniform(0.2, 0.8)))
     return canvas, outlines, unsure
 
 
 def crop_scene(random: Generator, stock: Stock, size: Size) -> Scene:
     """One valve as people crop it: mostly level and tight, sometimes turned or with a wide margin."""
-    if random.random() < 0.12:
+    if random.random() < 0.2:
         picture, frame = pick(random, stock.debris)
-        span = frame.length * random.uniform(1.1, 1.6) * size[0] / max(size)
+        span = frame.length * log_uniform(random, 1.1, 3.5) * size[0] / max(size)
         view = Frame(frame.x, frame.y, frame.angle, span, span * size[1] / size[0])
         return picture.patch(view, size).astype(np.float32), [], []
     valve = pick(random, stock.drawn if random.random() < 0.2 else stock.crops)
@@ -73,7 +75,13 @@ def crop_scene(random: Generator, stock: Stock, size: Size) -> Scene:
         canvas[fill(_visible(valve.picture, view, size), size) == 0] = random.choice(
             [0, 255, random.uniform(0, 255)]
         )
-    return canvas, [view.to_patch(valve.outline, size)], []
+    outlines = [view.to_patch(valve.outline, size)]
+    if random.random() < 0.35:
+        contrast = float(canvas[fill(outlines[0], size) > 0].std())
+        outlines.append(
+            paste(random, canvas, valve, beside_itself(random, valve, view, 1), contrast, hide=0.7)
+        )
+    return canvas, outlines, []
 
 
 def targets(
@@ -123,7 +131,8 @@ def draw_batch(
 
 
 def main() -> None:
-    stock, model = load_stock("valves-taught"), Finder()
+    stock, model = load_stock("valves-surest"), Finder()
+    stock.crops += bent_valves(np.random.default_rng(0), stock.crops[::4])
 
     def draw_both(random: Generator) -> list[list[torch.Tensor]]:
         fields = draw_batch(random, stock, field_scene, pick(random, FIELD_SIZES), 5)

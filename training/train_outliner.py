@@ -16,8 +16,8 @@ from training.export import export
 from training.fitting import Losses, batch, fit, forward, load_weights
 from training.networks import Outliner
 from training.optics import annotate, blur, log_uniform, other_microscope
-from training.scenes import any_valve, paste, pick, random_view, view_showing
-from training.stock import Stock, Valve, load_stock
+from training.scenes import any_valve, beside_itself, paste, pick, random_view, view_showing
+from training.stock import Stock, Valve, bent_valves, load_stock
 
 BATCH = 16
 Sample = tuple[Floats, Floats, list[float]]
@@ -57,7 +57,12 @@ def valve_sample(random: Generator, stock: Stock) -> Sample:
         / 255
     )
     covered = 0.0
-    if random.random() < 0.35:
+    if valve.whole and random.random() < 0.25:
+        for side in random.permutation([-1, 1])[: random.integers(1, 3)]:
+            paste(
+                random, canvas, valve, beside_itself(random, valve, view, side), canvas.std() * 1.2, hide=0.7
+            )
+    elif random.random() < 0.4:
         neighbour = any_valve(random, stock)
         crossing = random.random() < 0.45
         angle = random.uniform(0, math.pi) if crossing else random.normal(0, 0.15)
@@ -78,9 +83,9 @@ def valve_sample(random: Generator, stock: Stock) -> Sample:
             > random.uniform(0.8, 0.95) * PATCH[0]
         )
         canvas[beyond], mask[beyond] = np.median(canvas[0]) + random.normal(0, 8), 0
-    blurred = random.random() < 0.07
+    blurred = random.random() < 0.08
     if blurred:
-        defocus = random.uniform(3, 6)
+        defocus = random.uniform(2.4, 6)
         canvas = blur(canvas, min(defocus / stretch, 8), defocus)
     canvas = other_microscope(random, canvas, stretch)
     if random.random() < 0.12:
@@ -125,6 +130,7 @@ def main() -> None:
     stock = load_stock("valves-surest" if relabelled else "valves-taught")
     model = Outliner()
     if relabelled:
+        stock.crops += bent_valves(np.random.default_rng(0), stock.crops[::3])
         model.load_state_dict(load_weights("outliner-taught"))
 
     def losses(random: Generator, _progress: float) -> Losses:
@@ -146,7 +152,7 @@ def main() -> None:
         "outliner" if relabelled else "outliner-taught",
         model,
         losses,
-        1600 if relabelled else 1200,
+        2600 if relabelled else 1200,
         rate=2e-3,
     )
     random = np.random.default_rng(0)

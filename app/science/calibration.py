@@ -1,5 +1,6 @@
 """From distances to the probabilities of taxa and genera, and a verdict on how far to trust them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,11 +11,45 @@ from app.science.distances import smallest
 
 Verdict = Literal["species", "genus", "unknown"]
 
-SHORTLIST = 200
+# The nearest taxa are judged by the mean of their nearest specimens as well as by the nearest one. The cap keeps
+# a taxon of a thousand specimens from outvoting one of two.
+CONTENDERS = 24
+MEAN_OF = 8
+PULL = 0.6
+# A mean of few specimens is noisy, and so lies further from any query, by about this much over their number.
+SCATTER = 0.15
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A taxon at distance d has the weight (d + floor) ** -sharpness, and "none of these" that of one at `horizon`.
+
+    Genera sum their taxa's weights at a lower sharpness, which lets several relatives outvote one lookalike.
+    The verdict is "species" when the first taxon's distance is below `species_reach` and below `species_ratio`
+    of the second's. `training.calibrate` fits all of these.
+    """
+
+    sharpness: float
+    floor: float
+    horizon: float
+    genus_sharpness: float
+    genus_horizon: float
+    species_reach: float
+    species_ratio: float
+
+
+BEST = Calibration(12, 0.1, 0.8, 8, 0.8, 0.6, 0.75)
+GENERAL = Calibration(8, 0.1, 1.3, 8, 1.3, 1.0, 0.75)
+SHAPE = Calibration(8, 0.01, 1, 6, 1, 1, 0.5)
+EFD = Calibration(8, 0.01, 1, 6, 1, 1, 0.5)
+
+SURE_OF_GENUS = 0.8
 
 
 @dataclass(frozen=True)
 class Assessment:
+    """The likeliest taxa and genera. What their probabilities leave of 1 includes "not in this library"."""
+
     taxa: Integers
     probabilities: Floats
     genera: Integers
@@ -22,16 +57,49 @@ class Assessment:
     verdict: Verdict
 
 
-def assess(distances: Floats, taxa: Integers, genus_of: Integers, count: int = 5) -> Assessment:
-    """`distances` and `taxa` have an entry for each searched specimen; `genus_of[taxon]` is that taxon's genus."""
-    nearest = np.full(len(genus_of), np.inf)
+def taxon_distances(
+    distances: Floats, taxa: Integers, vectors_at: Callable[[Integers], Floats] | None = None
+) -> tuple[Integers, Floats]:
+    """The taxa present and each one's distance, from an entry for each specimen.
+
+    Where the distances are squared ones between vectors, `vectors_at` gives those at some positions.
+    """
+    nearest = np.full(taxa.max() + 1, np.inf, distances.dtype)
     np.minimum.at(nearest, taxa, distances)
     present = np.flatnonzero(np.isfinite(nearest))
-    weights = np.exp(-(nearest[present] - nearest.min(initial=np.inf)) / 0.05)
-    shares = weights / weights.sum()
-    genera, members = np.unique(genus_of[present], return_inverse=True)
-    genus_shares = np.bincount(members, shares)
-    first, first_genera = smallest(-shares, count), smallest(-genus_shares, count)
-    return Assessment(
-        present[first], shares[first], genera[first_genera], genus_shares[first_genera], "unknown"
-    )
+    if vectors_at is not None:
+        contends = np.zeros(len(nearest), bool)
+        contends[present[smallest(nearest[present], CONTENDERS)]] = True
+        members = np.flatnonzero(contends[taxa])
+        members = members[np.lexsort((distances[members], taxa[members]))]
+        members = members[np.arange(len(members)) - np.searchsorted(taxa[members], taxa[members]) < MEAN_OF]
+        own = np.flatnonzero(contends)[:, None] == taxa[members]
+        counts = own.sum(axis=1)
+        averaging, vectors = (own / counts[:, None]).astype(np.float32), vectors_at(members)
+        spread = averaging @ (vectors**2).sum(axis=1) - ((averaging @ vectors) ** 2).sum(axis=1)
+        to_mean = np.maximum(averaging @ distances[members] - spread - SCATTER / counts, 0)
+        # A specimen that is in the library has its own taxon first, however unlike the rest of that taxon it is.
+        pull = PULL * np.minimum(nearest[contends] / SCATTER, 1)
+        nearest[contends] += pull * (to_mean - nearest[contends])
+    return present, nearest[present].astype(np.float64)
+
+
+def weigh(distances: Floats, sharpness: float, floor: float, horizon: float) -> Floats:
+    """Probabilities along the last axis."""
+    weights = ((horizon + floor) / (distances + floor)) ** sharpness
+    return np.asarray(weights / (weights.sum(axis=-1, keepdims=True) + 1))
+
+
+def assess(taxa: Integers, distances: Floats, genus_of: Integers, fit: Calibration, count: int) -> Assessment:
+    """`taxa` and `distances` come from `taxon_distances`; `genus_of[taxon]` is that taxon's genus."""
+    shares = weigh(distances, fit.sharpness, fit.floor, fit.horizon)
+    genera, members = np.unique(genus_of[taxa], return_inverse=True)
+    genus_shares = np.bincount(members, weigh(distances, fit.genus_sharpness, fit.floor, fit.genus_horizon))
+    first, first_genera = smallest(distances, count), smallest(-genus_shares, count)
+    nearest, rival = np.append(distances[first], fit.horizon)[:2]
+    verdict: Verdict = "unknown"
+    if nearest < min(fit.species_reach, fit.species_ratio * rival) and members[first[0]] == first_genera[0]:
+        verdict = "species"
+    elif genus_shares[first_genera[0]] > SURE_OF_GENUS:
+        verdict = "genus"
+    return Assessment(taxa[first], shares[first], genera[first_genera], genus_shares[first_genera], verdict)

@@ -71,6 +71,7 @@ class Pyramid:
     def __init__(self, pixels: Pixels) -> None:
         self.pixels = pixels
         self.height, self.width = pixels.shape[:2]
+        self.frame = Frame((self.width - 1) / 2, (self.height - 1) / 2, 0, self.width, self.height)
         self._levels = [pixels]
 
     @cached_property

@@ -11,6 +11,7 @@ import numpy as np
 
 from app.science.arrays import Floats
 from app.science.measurements import Measurements
+from app.science.metric import Metric
 
 # What one unit of each feature adds to the distance's root.
 FORM_WEIGHTS = {
@@ -46,10 +47,27 @@ class Parts:
 def fused_vector(appearance: Floats, features: Mapping[str, float | None]) -> Floats:
     form = np.array([features[name] for name in FORM_WEIGHTS], np.float32)
     form[0] = math.log(form[0])
+    return _joined(appearance, form * np.array([*FORM_WEIGHTS.values()], np.float32))
+
+
+def appearance_of(vectors: Floats) -> Floats:
+    return vectors[..., : -FORM_SIZE - 1]
+
+
+def form_of(vectors: Floats) -> Floats:
+    return vectors[..., -FORM_SIZE - 1 : -1]
+
+
+def under_metric(vectors: Floats, metric: Metric) -> Floats:
+    """Fused vectors whose appearance is as the fitted metric sees it."""
+    return _joined(metric.project(appearance_of(vectors)), form_of(vectors))
+
+
+def _joined(appearance: Floats, form: Floats) -> Floats:
     both = np.concatenate(
-        [appearance / (np.linalg.norm(appearance) + 1e-9), form * list(FORM_WEIGHTS.values())]
+        [appearance / (np.linalg.norm(appearance, axis=-1, keepdims=True) + 1e-9), form], axis=-1
     )
-    return np.append(both, both @ both).astype(np.float32)
+    return np.concatenate([both, (both**2).sum(axis=-1, keepdims=True)], axis=-1, dtype=np.float32)
 
 
 def size_vector(measurements: Measurements) -> Floats:
@@ -79,6 +97,6 @@ def fused_similarity(distances: Floats) -> Floats:
 
 def match_parts(query: Floats, query_size: Floats, vectors: Floats, sizes: Floats) -> Parts:
     squares = (vectors - query) ** 2
-    appearance, form = squares[:, : -FORM_SIZE - 1].sum(axis=1), squares[:, -FORM_SIZE - 1 : -1].sum(axis=1)
+    appearance, form = appearance_of(squares).sum(axis=1), form_of(squares).sum(axis=1)
     size = 100 * np.exp2(-np.mean(((sizes - query_size)[:, :2] / SIZE_TOLERANCE[:2] / 2) ** 2, axis=1))
     return Parts(fused_similarity(appearance), 100 * np.exp2(-10 * form), size)

@@ -5,20 +5,22 @@ import math
 import cv2
 import numpy as np
 
-from app.science.arrays import Floats, Outline
+from app.science.arrays import Floats, Outline, Pixels
 from app.science.form import STATIONS, margins
 from app.science.frames import Frame, Pyramid
 
-# Floras count striae near the middle of the valve.
-MIDDLE_SHARE = 0.7
+# Striae turn and crowd at the tips, which are left out.
+MIDDLE_SHARE = 0.9
 TRACKS = 24
 MAX_SAMPLES = 2048
+STEPS_PER_OCTAVE = 48
 SHORTEST_PERIOD_PX = 2.4
 FEWEST_STRIAE = 4.5
 # No light microscope shows more than about 45 striae in 10 µm, and fewer than 3 are ribs.
 PERIODS_UM = (10 / 45, 10 / 3)
-# How far the peak must stand above the spectrum around it. Blurred noise reaches about 2.
-MIN_PROMINENCE = 3.0
+# How far the peak must stand above the spectrum around it.
+MIN_PROMINENCE = 3.3
+MIN_SPREAD = 0.08
 
 
 def stria_period(
@@ -54,40 +56,56 @@ def _rings(picture: Pyramid, frame: Frame) -> tuple[Floats, float]:
     return _sample(patch, points.real, points.imag), math.pi * (frame.length + frame.breadth) / 2
 
 
-def _sample(patch: np.ndarray, x: Floats, y: Floats) -> Floats:
+def _sample(patch: Pixels, x: Floats, y: Floats) -> Floats:
     levels, x, y = (values.astype(np.float32) for values in (patch, x, y))
     return np.asarray(cv2.remap(levels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 
 
-def _dominant_count(tracks: Floats, fewest: float, most: float) -> float | None:
-    """The number of waves along the tracks that most of them share."""
+def _spectrum(tracks: Floats) -> tuple[Floats, Floats]:
+    """Numbers of waves along the tracks, on a logarithmic axis, and the power that they have.
+
+    On that axis, striae that crowd towards the ends give a peak of one width at any density. Both sides of the
+    valve must agree, so that one row of fibulae does not pass for striae.
+    """
     samples = tracks.shape[1]
     padded = cv2.getOptimalDFTSize(2 * samples)
-    windowed = (tracks - tracks.mean(axis=1, keepdims=True)) * np.hanning(samples).astype(np.float32)
-    power = np.abs(np.fft.rfft(windowed, padded)) ** 2
-    counts = np.arange(power.shape[1]) * samples / padded
-    # On a logarithmic axis, striae that crowd towards the ends give a peak of one width at any density.
-    per_octave = 48
-    axis = 2 ** np.arange(1, math.log2(counts[-1]), 1 / per_octave)
-    edges = np.interp(
-        np.append(axis, axis[-1] * 2 ** (1 / per_octave)) / 2 ** (0.5 / per_octave),
-        counts,
-        np.arange(len(counts)),
+    sides = _power(tracks, padded).reshape(2, TRACKS // 2, -1).mean(axis=1, dtype=np.float64)
+    running_total = np.append(0, np.cumsum(np.sqrt(sides[0] * sides[1])))
+    counts = 2 ** np.arange(1, math.log2(samples / 2), 1 / STEPS_PER_OCTAVE)
+    edges = np.append(counts, counts[-1] * 2 ** (1 / STEPS_PER_OCTAVE)) / 2 ** (0.5 / STEPS_PER_OCTAVE)
+    bins = edges * padded / samples + 0.5
+    power = np.diff(np.interp(bins, np.arange(len(running_total)), running_total)) / np.diff(bins)
+    return counts, cv2.GaussianBlur(power[None], (0, 0), 2.0)[0] + 1e-3 * samples
+
+
+def _power(tracks: Floats, padded: int) -> Floats:
+    windowed = (tracks - tracks.mean(axis=-1, keepdims=True)) * np.hanning(tracks.shape[-1]).astype(
+        np.float32
     )
-    # Both halves of the valve must agree, which keeps a single row of fibulae from passing for striae.
-    halves = power.reshape(2, TRACKS // 2, -1).mean(axis=1)
-    total = np.cumsum(np.sqrt(halves[0] * halves[1]), dtype=np.float64)
-    spectrum = np.diff(np.interp(edges + 0.5, np.arange(1, len(total) + 1), total)) / np.maximum(
-        np.diff(edges), 1e-9
-    )
-    spectrum = cv2.GaussianBlur(spectrum[None], (0, 0), 2.0)[0] + 1e-3 * samples
-    reach = per_octave * 2 // 3
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(spectrum, reach, mode="edge"), 2 * reach + 1)
+    return np.abs(np.fft.rfft(windowed, padded)) ** 2
+
+
+def _is_widespread(tracks: Floats, count: float) -> bool:
+    """Whether the wave runs along most of the valve. A central area alone also ripples the spectrum."""
+    samples = tracks.shape[1] // 5
+    fifths = tracks[::2, : 5 * samples].reshape(-1, 5, samples)
+    waves = np.fft.rfftfreq(2 * samples) * tracks.shape[1]
+    power = _power(fifths, 2 * samples)[..., np.abs(waves - count) < 0.15 * count + 2.5].sum(axis=(0, 2))
+    return bool(np.median(power) > MIN_SPREAD * power.max())
+
+
+def _dominant_count(tracks: Floats, fewest: float, most: float) -> float | None:
+    """The number of waves along the tracks: the strongest peak that stands clear of its surroundings."""
+    counts, power = _spectrum(tracks)
+    reach = STEPS_PER_OCTAVE * 2 // 3
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(power, reach, mode="edge"), 2 * reach + 1)
     floor = np.maximum(around[:, :reach].min(axis=1), around[:, -reach:].min(axis=1))
-    is_peak = np.r_[False, (spectrum[1:-1] > spectrum[:-2]) & (spectrum[1:-1] >= spectrum[2:]), False]
-    peaks = np.flatnonzero(is_peak & (axis >= fewest) & (axis <= most) & (spectrum > MIN_PROMINENCE * floor))
+    is_peak = np.r_[False, (power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]), False]
+    peaks = np.flatnonzero(is_peak & (counts >= fewest) & (counts <= most) & (power > MIN_PROMINENCE * floor))
     if not peaks.size:
         return None
-    best = peaks[np.argmax((spectrum - floor)[peaks] * axis[peaks])]
-    before, at, after = np.log(spectrum[best - 1 : best + 2])
-    return float(axis[best] * 2 ** ((after - before) / (2 * (2 * at - before - after)) / per_octave))
+    best = peaks[np.argmax((power - floor)[peaks] * counts[peaks])]
+    if not _is_widespread(tracks, counts[best]):
+        return None
+    before, at, after = np.log(power[best - 1 : best + 2])
+    return float(counts[best] * 2 ** ((after - before) / (2 * (2 * at - before - after)) / STEPS_PER_OCTAVE))

@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import Row
 
 from app.science.arrays import Floats, Mask
-from app.science.calibration import Verdict, assess
+from app.science.calibration import Verdict, assess, taxon_distances
 from app.science.distances import smallest
 from app.services.analysis import Columns
 from app.services.ranking import CANDIDATES, Ranking
@@ -16,6 +16,8 @@ from app.storage.index import Index
 from app.storage.mirror import Taxa
 
 REFERENCES = 3
+# What the outliner doubts may be debris, however much it looks like something in the library.
+TRUSTED_QUALITY = 0.6
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,10 @@ def find_candidates(
     """`library` marks the searched collections before any filter, which must not narrow a taxon's range."""
     taxon_ids = index["taxon_id"]
     voter_taxa = taxon_ids[ranking.voters]
-    assessment = assess(ranking.voter_distances, voter_taxa, taxa.genus_of, CANDIDATES)
+    vectors = ranking.vectors
+    vectors_at = None if vectors is None else lambda at: vectors[ranking.voters[at], :-1]
+    present, distances = taxon_distances(ranking.voter_distances, voter_taxa, vectors_at)
+    assessment = assess(present, distances, taxa.genus_of, ranking.calibration, CANDIDATES)
     candidates = []
     for taxon_id, probability in zip(
         assessment.taxa.tolist(), assessment.probabilities.tolist(), strict=True
@@ -90,7 +95,7 @@ def find_candidates(
     return (
         candidates,
         [*map(GenusCandidate, names, assessment.genus_probabilities.tolist())],
-        assessment.verdict,
+        "unknown" if (query["quality"] or 1) < TRUSTED_QUALITY else assessment.verdict,
     )
 
 

@@ -7,11 +7,13 @@ from typing import Literal
 import numpy as np
 
 from app.science.arrays import Floats, Integers, Mask
+from app.science.calibration import BEST, EFD, GENERAL, SHAPE, Calibration
 from app.science.distances import efd_distances, efd_similarity, smallest
-from app.science.fusion import Parts, fused_distances, fused_similarity, match_parts
+from app.science.fusion import Parts, fused_distances, fused_similarity, match_parts, under_metric
 from app.science.shape import rank_shapes, shape_similarity
 from app.services.analysis import Columns
 from app.storage.index import Index
+from app.storage.projection import Projection
 
 Method = Literal["best", "shape", "efd"]
 
@@ -32,13 +34,21 @@ class Ranking:
     farthest: float
     voters: Integers
     voter_distances: Floats
+    calibration: Calibration
     parts: Parts | None = None
+    vectors: Floats | None = None
+    """For each row of the index, where the distances are those between vectors."""
 
 
-def rank_best(query: Columns, index: Index, allowed: Mask, k: int) -> Ranking:
+def rank_best(
+    query: Columns, index: Index, allowed: Mask, k: int, projection: Projection | None = None
+) -> Ranking:
+    vector, vectors = query["embedding"], index["embedding"]
+    if projection:
+        vector, vectors = under_metric(vector, projection.metric), projection.of(index)
+
     def distances_to(rows: Integers | slice, precision: type[np.floating] = np.float32) -> Floats:
-        own = query["embedding"].astype(precision)
-        return fused_distances(own, query["size"], index["embedding"][rows], index["size"][rows])
+        return fused_distances(vector.astype(precision), query["size"], vectors[rows], index["size"][rows])
 
     voters, distances = _scan(distances_to, allowed)
     rows = voters[smallest(distances, k)]
@@ -54,7 +64,9 @@ def rank_best(query: Columns, index: Index, allowed: Mask, k: int) -> Ranking:
         farthest=float(exact[-1] if len(rows) == len(voters) else distances.max()),
         voters=voters,
         voter_distances=distances,
-        parts=match_parts(query["embedding"], query["size"], index["embedding"][rows], index["size"][rows]),
+        calibration=GENERAL if projection else BEST,
+        parts=match_parts(vector, query["size"], vectors[rows], index["size"][rows]),
+        vectors=vectors,
     )
 
 
@@ -65,7 +77,7 @@ def rank_efd(query: Columns, index: Index, allowed: Mask, k: int, harmonics: int
     best = smallest(distances, k)
     extremes = float(distances.min()), float(distances.max())
     return Ranking(
-        voters[best], distances[best], efd_similarity(distances[best]), *extremes, voters, distances
+        voters[best], distances[best], efd_similarity(distances[best]), *extremes, voters, distances, EFD
     )
 
 
@@ -84,7 +96,14 @@ def rank_shape(query: Columns, index: Index, allowed: Mask, k: int, genus_of: In
             distances = np.concatenate([distances, np.maximum(more.distances, distances.max())])
     best = ranked.distances[:k]
     return Ranking(
-        ranked.rows[:k], best, shape_similarity(best), ranked.nearest, ranked.farthest, voters, distances
+        ranked.rows[:k],
+        best,
+        shape_similarity(best),
+        ranked.nearest,
+        ranked.farthest,
+        voters,
+        distances,
+        SHAPE,
     )
 
 

@@ -156,7 +156,13 @@ def warm_up(store: Store) -> None:
 def _rank(query: Columns, scope: Scope, options: SearchOptions) -> Ranking:
     match options.method:
         case "best":
-            return rank_best(query, scope.index, scope.allowed, options.k)
+            return rank_best(
+                query,
+                scope.index,
+                scope.allowed,
+                options.k,
+                scope.snapshot.projections.get(scope.collection.id),
+            )
         case "shape":
             return rank_shape(query, scope.index, scope.allowed, options.k, scope.snapshot.taxa.genus_of)
         case "efd":

@@ -182,6 +182,8 @@ def _active_trees(connection: Connection, held: Mapping[int, ActiveTree]) -> dic
         tree = held.get(row.collection_id)
         if tree is None or tree.id != row.id:
             options, body = connection.execute(select(trees.c["options", "body"]).filter_by(id=row.id)).one()
-            tree = ActiveTree(row.id, row.library_revision, row.pipeline_version, options, tree_from_json(body))
+            tree = ActiveTree(
+                row.id, row.library_revision, row.pipeline_version, options, tree_from_json(body)
+            )
         active[row.collection_id] = tree
     return active

@@ -13,7 +13,7 @@ from app.vision.networks import Networks, even_contrast
 CELL = 8
 GRAIN = 32
 """The network's input is a whole number of these."""
-MIN_SCORE = 0.2
+MIN_SCORE = 0.27
 MAX_PROPOSALS = 400
 TYPICAL_SIZE = 40
 # A long strip is shrunk further, or its valve would be longer than any that the network has seen.

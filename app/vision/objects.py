@@ -23,7 +23,7 @@ def find_objects(pixels: Pixels, hint: Point | Box | None = None) -> list[Sighti
             outlines = [outline + corner for outline in outline_objects(part)[:1]] if part.size else []
     height, width = pixels.shape[:2]
     weights = np.array([signed_area(outline) for outline in outlines]) ** 2
-    weights[:1] = 2 * weights.max(initial=0)
+    weights = np.minimum(weights, weights[:1])  # the outliner's choice of the main one stands
     return [
         Sighting(outline, None, ("cut",) if touches_edge(outline, width, height) else (), float(share))
         for outline, share in zip(outlines, weights / weights.sum(), strict=True)

@@ -12,10 +12,12 @@ from app.vision.networks import Networks, even_contrast
 
 PATCH = (224, 80)
 POINTS = 256
-MAX_ROUNDS = 4
+MAX_ROUNDS = 3
+# An outline that reaches the edge of its patch has lost a tip, and gets further rounds to find it.
+MAX_GROWING_ROUNDS = 6
 # A frame is settled once the outline found in it has nearly the frame's own place and size.
-SETTLED_ALONG, SETTLED_ACROSS = 0.04, 0.1
-HOPELESS_QUALITY = 0.1
+SETTLED_ALONG, SETTLED_ACROSS = 0.06, 0.14
+HOPELESS_QUALITY = 0.25
 # Harmonics well past this one describe the mask's pixels, not the valve.
 SMOOTHING_HARMONIC = 40
 
@@ -38,13 +40,15 @@ def viewport(frame: Frame) -> Frame:
 def trace_valve(picture: Pyramid, frame: Frame, networks: Networks) -> Traced | None:
     """Outlines what `frame` holds, and frames that again until the outline stops moving."""
     best = None
-    for _ in range(MAX_ROUNDS):
+    for rounds in range(1, MAX_GROWING_ROUNDS + 1):
         traced = _trace_once(picture, frame, networks)
         if traced is None:
             break
         if best is None or traced.quality > best.quality - 0.1:
             best = traced
         if traced.quality < HOPELESS_QUALITY or _settled(frame, traced.outline):
+            break
+        if rounds >= MAX_ROUNDS and np.abs(viewport(frame).to_patch(traced.outline, (1, 1))).max() < 0.49:
             break
         frame = traced.frame
     return best

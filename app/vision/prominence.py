@@ -9,8 +9,8 @@ from app.science.outline import signed_area
 from app.vision.outliner import Traced
 from app.vision.sighting import Flag, Sighting
 
-# Log odds for each of `traits`.
-WEIGHTS = np.array([-6.0, 5.0, 0.7, -1.5, -1.0, -1.5])
+# Log odds for each of `traits`, from `training.fit_prominence`.
+WEIGHTS = np.array([-9.3, 9.9, 0.6, -2.1, -1.1, -1.5])
 # A tip may graze the edge of a tight crop. The valve is cut when this share of its width lies on the edge.
 CUT_SHARE = 0.35
 

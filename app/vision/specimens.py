@@ -15,6 +15,8 @@ from app.science.measurements import Measurements, is_centric, measure
 from app.science.outline import touches_edge
 from app.science.shape import shape_vector
 from app.science.striae import stria_period
+from app.vision.embedder import embed_valve
+from app.vision.encoder import embed_object
 from app.vision.hints import Hint, Polygon, check_hint
 from app.vision.networks import Networks
 from app.vision.objects import find_objects
@@ -88,7 +90,11 @@ def _describe(
         else None
     )
     features = compute_features(grey, outline, um_per_px, period)
-    appearance = cv2.resize(grey.patch(frame, (32, 8)), (32, 8)).astype(np.float32).ravel()
+    appearance = (
+        embed_valve(grey, outline, frame, networks)
+        if subject == "diatom"
+        else embed_object(picture, frame, networks)
+    )
     return Description(
         outline,
         sighting.quality,
@@ -98,7 +104,7 @@ def _describe(
         shape_vector(outline),
         features,
         measure(outline, frame, features["slenderness"] or 1, um_per_px, features["striae_per_10um"]),
-        fused_vector(appearance - appearance.mean(), features),
+        fused_vector(appearance, features),
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -21,7 +22,10 @@ GLANCE, LOOK, CLOSE_LOOKS = 17_000, 100_000, (400_000, 1_600_000)
 # Valves that come out shorter than this in a look may have smaller neighbours that it missed.
 SHORTEST_SEEN = 30
 MIN_SIDE = 12
-MIN_QUALITY = 0.4
+MIN_QUALITY = 0.7
+# Someone cropped the picture to this object, which is itself a reason to believe in it.
+MIN_CROP_QUALITY = 0.3
+SURE_QUALITY = 0.85
 # Two outlines that share this much of the smaller one are one valve.
 SAME_VALVE = 0.6
 
@@ -30,18 +34,18 @@ def find_valves(picture: Pyramid, hint: Point | Box | None, networks: Networks) 
     """Every valve, the main subject first; or the one that the hint points at, if there is one."""
     if min(picture.width, picture.height) < MIN_SIDE:
         return []
-    whole = Frame((picture.width - 1) / 2, (picture.height - 1) / 2, 0, picture.width, picture.height)
     match hint:
         case None:
-            found = _survey(picture, whole, networks)
+            found = survey(picture, networks)
         case Point():
-            found = _at_point(picture, whole, hint, networks)
+            found = _at_point(picture, hint, networks)
         case Box():
             found = _in_box(picture, hint, networks)
     return rank_sightings(found, picture.width, picture.height)
 
 
-def _survey(picture: Pyramid, whole: Frame, networks: Networks) -> list[Traced]:
+def survey(picture: Pyramid, networks: Networks) -> list[Traced]:
+    whole = picture.frame
     glimpsed = propose(picture, whole, GLANCE, networks)
     if glimpsed and _fills(glimpsed[0].frame, whole):
         found = _trace_all(picture, glimpsed, networks)
@@ -74,11 +78,11 @@ def _lying(frame: Frame) -> Frame:
     return Frame.upright(*frame.corners()[::2].ravel().tolist())
 
 
-def _at_point(picture: Pyramid, whole: Frame, point: Point, networks: Networks) -> list[Traced]:
+def _at_point(picture: Pyramid, point: Point, networks: Networks) -> list[Traced]:
     """Looks ever more closely round the point, until a valve lies under it."""
     longest = max(picture.width, picture.height)
     regions = [
-        whole,
+        picture.frame,
         *(Frame(point.x, point.y, 0, longest / part, longest / part) for part in (1.5, 3, 6, 12)),
     ]
     best: list[Traced] = []
@@ -88,7 +92,7 @@ def _at_point(picture: Pyramid, whole: Frame, point: Point, networks: Networks) 
                 valve = trace_valve(picture, proposal.frame, networks)
                 if valve and _holds(valve.outline, point, slack=0.1 * valve.frame.breadth):
                     best = [max([*best, valve], key=lambda each: each.quality)]
-        if best and best[0].quality > 2 * MIN_QUALITY:
+        if best and best[0].quality > SURE_QUALITY:
             break
     return best
 
@@ -124,8 +128,12 @@ def _trace_all(
         if any(_explains(valve, proposal.frame) for valve in found):
             continue
         valve = trace_valve(picture, proposal.frame, networks)
-        # What the finder doubts needs the outliner's stronger word.
-        if valve is None or valve.quality < MIN_QUALITY + max(0, 0.5 - proposal.score):
+        if valve is None:
+            continue
+        is_crop = _fills(valve.frame, picture.frame)
+        if not is_crop:  # What the finder doubts needs the outliner's stronger word.
+            valve = replace(valve, quality=valve.quality * min(1, 0.55 + 0.75 * proposal.score))
+        if valve.quality < (MIN_CROP_QUALITY if is_crop else MIN_QUALITY):
             continue
         rivals = [other for other in found if shared_area(valve.outline, other.outline) > SAME_VALVE]
         if all(_worth(valve) > _worth(rival) for rival in rivals):
