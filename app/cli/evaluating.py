@@ -18,7 +18,7 @@ def evaluate(
         Path, typer.Option(metavar="FILE", dir_okay=False, help="The HTML report. The JSON goes beside it.")
     ] = Path("evaluation.html"),
     queries: Annotated[
-        int | None, typer.Option(help="Specimens to distort; a second or so each. [default: 60]")
+        int | None, typer.Option(help="Specimens to distort; a second or so each. [default: 50]")
     ] = None,
     seed: Annotated[int, typer.Option(help="Another seed draws other samples.")] = 0,
     data: Data = None,

@@ -88,7 +88,8 @@ class Condition:
     @property
     def test(self) -> str:
         feature = FEATURES_BY_NAME[self.feature]
-        return f"{feature.label} {'≤' if self.low else '>'} {feature.amount(self.threshold)}"
+        at_most = "=" if feature.whole and self.threshold == 0 else "≤"
+        return f"{feature.label} {at_most if self.low else '>'} {feature.amount(self.threshold)}"
 
     def __str__(self) -> str:
         if self.value is None:

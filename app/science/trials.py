@@ -13,7 +13,7 @@ from app.science.tree import Tree, predict
 def left_out_is_right(examples: Examples, growth: Growth, row: int) -> bool:
     """One step of leave-one-out: whether a tree grown on all the other specimens names this one."""
     tree = grow_tree(examples[np.arange(len(examples)) != row], growth, towards=examples.table[row])
-    return predict(tree, examples.values(row), 1).label == examples.names[examples.classes[row]]
+    return predict(tree, examples.values(row), 1).label == examples.names[int(examples.classes[row])]
 
 
 def k_fold(examples: Examples, grow: Callable[[Examples], Tree], folds: int, seed: int = 0) -> Mask:

@@ -13,9 +13,10 @@ from app.services.tree_views import LeafNode, Node, SplitNode, show_key, show_ru
 
 # Unless a depth is asked for, a picture folds its branches until it has no more rows than this.
 MAX_ROWS = 128
-ROW, MARGIN, GAP, LINE = 50, 16, 44, 14
-TEST_WIDTH, TEST_CHARACTERS = 168, 26
-CHARACTER_WIDTH = 6.9
+ROW, MARGIN, HEADING, GAP, LINE = 54, 16, 44, 44, 14
+HEADING_WIDTH = 620
+TEST_WIDTH, TEST_CHARACTERS = 184, 24
+CHARACTER_WIDTH = 7.8  # of the widest font that is likely to stand in for Helvetica
 
 
 def rules_text(opened: Opened) -> str:
@@ -63,7 +64,7 @@ class Box:
 
 
 def picture(opened: Opened, number: int, depth: int | None) -> str:
-    """The branch under a node, from left to right. What lies deeper than `depth` is folded into one box."""
+    """The branch under a node, from the top left. What lies deeper than `depth` is folded into one box."""
     if number >= node_count(opened.tree):
         raise InvalidInput(
             f"Tree {opened.row.id} has no node {number}; its last is {node_count(opened.tree) - 1}."
@@ -82,7 +83,7 @@ def picture(opened: Opened, number: int, depth: int | None) -> str:
                 node.node,
                 "test",
                 x,
-                (low.y + high.y) / 2,
+                low.y,
                 TEST_WIDTH,
                 _question(node),
                 (low, high),
@@ -97,7 +98,7 @@ def picture(opened: Opened, number: int, depth: int | None) -> str:
                 node.node,
                 kind,
                 x,
-                MARGIN + ROW * (rows - 0.5),
+                HEADING + ROW * (rows - 0.5),
                 CHARACTER_WIDTH * max(map(len, lines)) + 16,
                 lines,
             )
@@ -105,8 +106,11 @@ def picture(opened: Opened, number: int, depth: int | None) -> str:
         return box
 
     place(top, 0)
-    size = round(max(box.x + box.width for box in boxes)) + MARGIN, rows * ROW + 2 * MARGIN
-    return render("tree.svg", tree=opened.version, boxes=boxes, size=size, gap=GAP, line=LINE)
+    size = (
+        round(max(HEADING_WIDTH, *(box.x + box.width for box in boxes))) + MARGIN,
+        HEADING + rows * ROW + MARGIN,
+    )
+    return render("tree.svg", tree=opened.version, boxes=boxes, size=size, margin=MARGIN, line=LINE)
 
 
 def _deepest_that_fits(top: Node) -> int:

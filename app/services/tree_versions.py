@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import Field
-from sqlalchemy import Connection, Row, delete, func, select, update
+from sqlalchemy import Connection, Row, Select, delete, func, select, update
 
 from app.errors import Conflict, InvalidInput, NotFound
 from app.science.grafting import relabelled
@@ -26,7 +26,7 @@ from app.storage.tables import collections, trees
 from app.vision.specimens import PIPELINE_VERSION
 
 _OPTIONS = set(TreeOptions.model_fields)
-_VERSIONS = (
+_VERSIONS: Select[Any] = (
     select(
         *(column for column in trees.c if column.name != "body"), collections.c.key.label("collection_key")
     )
@@ -190,7 +190,8 @@ def delete_tree(store: Store, tree_id: int) -> None:
 
 
 def version_row(connection: Connection, tree_id: int) -> Row[Any]:
-    if (row := connection.execute(_VERSIONS.where(trees.c.id == tree_id)).first()) is None:
+    row: Row[Any] | None = connection.execute(_VERSIONS.where(trees.c.id == tree_id)).first()
+    if row is None:
         raise _no_such_tree(tree_id)
     return row
 

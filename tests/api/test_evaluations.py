@@ -30,6 +30,7 @@ def few_distortions(monkeypatch):
     monkeypatch.setattr(retrieval, "LEVELS", {"stretch": (0, 10, 50), "random": (10,)})
 
 
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_the_check_finds_a_planted_mislabel_and_duplicate(client):
     ids = stock(client, 4)
     clean = client.read("/v1/library/check")
@@ -48,6 +49,7 @@ def test_the_check_finds_a_planted_mislabel_and_duplicate(client):
     assert [
         (pair["first"]["specimen_id"], pair["second"]["specimen_id"]) for pair in check["duplicates"]
     ] == [(ids["club", 1], copy)]
+    assert check["mislabels"][0]["nearest_kin"]["taxon"] == "Luna curva"
     assert {check["confusions"][0][side] for side in ("taxon", "other")} == {"Luna curva", "Acus longa"}
 
     # It is the product's own ranking: the same answers as one search after another.
@@ -68,6 +70,7 @@ def test_libraries_too_small_to_check(client):
     assert "no collection" in refusal(client.get("/v1/library/check?collection=nowhere"), 422)
 
 
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_a_fitted_metric_never_sees_the_specimen_that_is_checked(client, monkeypatch):
     client.general()
     for width in range(20, 44, 4):

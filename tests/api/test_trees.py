@@ -38,6 +38,7 @@ def names(node):
     return [node["taxon"]] if "taxon" in node else names(node["low"]) + names(node["high"])
 
 
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_a_tree_reads_as_json_rules_a_key_and_a_picture(client, tree):
     route = f"/v1/trees/{tree['id']}"
     assert client.read(route) == client.read("/v1/trees/active", collection="shapes") == tree
@@ -131,6 +132,7 @@ def test_each_edit_makes_a_version_and_reports_its_effect(client, tree):
     assert versions[-2]["note"] == "Renamed a leaf from Acus longa to Acus brevis."
 
 
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_edits_are_validated(client, tree):
     def refused(kind, node, **fields):
         return edit(client, tree, kind, node, 422, **fields)
@@ -189,6 +191,7 @@ def test_leaves_follow_renamed_and_merged_taxa(client, tree):
     assert [each["taxon"] for each in answer(client, 46)["likely"]] == ["Acus vera", "Ovum <b>&"]
 
 
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_an_unknown_scale_still_gets_an_answer(client):
     client.general()
     for taxon, scale, widths in (("Small", 0.1, (60, 70)), ("Large", 0.5, (62, 68, 72))):

@@ -27,7 +27,7 @@ class EvaluationOptions(BaseModel):
 
     collection: Name = DEFAULT
     queries: int = Field(
-        default=60, ge=1, le=MAX_QUERIES, description="Specimens to distort; a second or so each."
+        default=50, ge=1, le=MAX_QUERIES, description="Specimens to distort; a second or so each."
     )
     seed: Seed = 0
 

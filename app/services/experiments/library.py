@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+import cv2
 import numpy as np
-from sqlalchemy import bindparam, select
+from sqlalchemy import Row, bindparam, select
 
-from app.science.arrays import Integers, Mask
+from app.errors import NotFound
+from app.science.arrays import Integers, Mask, Outline, Pixels
+from app.science.frames import Pyramid
 from app.science.fusion import appearance_of
 from app.science.metric import fit_metric
 from app.services.analysis import Columns
 from app.services.filters import Filters, Scope, find_scope
+from app.services.images import get_original
 from app.services.metrics import MAX_FITTED_SPECIMENS
 from app.services.ranking import Method
 from app.services.search import Identification, SearchOptions, identify
@@ -24,6 +28,19 @@ from app.storage.tables import specimen_details
 METRIC_FOLDS = 4
 
 _QUALITY = select(specimen_details.c.quality).filter_by(specimen_id=bindparam("id"))
+
+
+@dataclass(frozen=True)
+class Pictured:
+    """A specimen's row, in its picture."""
+
+    specimen: Row[Any]
+    pixels: Pixels
+    um_per_px: float | None
+
+    def in_grey(self) -> tuple[Pyramid, Outline]:
+        grey = self.pixels if self.pixels.ndim == 2 else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
+        return Pyramid(np.asarray(grey, np.uint8)), self.specimen.outline
 
 
 class Library:
@@ -45,7 +62,7 @@ class Library:
         """Those whose taxon has another specimen, so that a search without them can still be right."""
         return self.rows[self.sizes[self.taxon_ids[self.rows]] > 1]
 
-    def taxon(self, row: int) -> Any:
+    def taxon(self, row: int) -> Row[Any]:
         return self.taxa.rows[int(self.taxon_ids[row])]
 
     def query(self, row: int) -> Columns:
@@ -59,6 +76,15 @@ class Library:
             "features": {},
             "quality": quality,
         }
+
+    def pictured(self, specimen_id: int, image_id: int) -> Pictured | None:
+        """None if it has been deleted since."""
+        try:
+            original = get_original(self.store, image_id)
+        except NotFound:
+            return None
+        specimen = next((each for each in original.specimens if each.id == specimen_id), None)
+        return Pictured(specimen, original.pixels(), original.image.um_per_px) if specimen else None
 
     def search(
         self,

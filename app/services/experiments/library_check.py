@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.science.arrays import Integers
 from app.science.calibration import Verdict
+from app.science.likeness import detail_correlation
 from app.services.collections import DEFAULT
 from app.services.experiments.library import Library, sample
 from app.services.experiments.progress import Progress
@@ -21,8 +22,10 @@ DEFAULT_COMPARISONS = 50_000_000
 MAX_CHECKED = 20_000
 MAX_LISTED = 200
 NEIGHBOURS = 3
-# docs/experiments.md says how this was chosen.
-DUPLICATE_SIMILARITY = 98
+# Two valves of a species can be as similar as two copies, so the closest pairs are compared pixel by pixel.
+DUPLICATE_SIMILARITY = 80
+DUPLICATE_CORRELATION = 0.93
+MAX_PAIRS_COMPARED_IN_VAIN = 150
 
 Seed = Annotated[int, Field(ge=0, le=2**32, description="Another seed draws another sample.")]
 
@@ -55,6 +58,7 @@ class Mislabel(Named):
     probability: float
     kin: int
     neighbours: list[Neighbour]
+    nearest_kin: Neighbour | None
 
 
 @dataclass(frozen=True)
@@ -125,6 +129,7 @@ class _Trial:
     genus_is_right: bool
     verdict: Verdict
     neighbours: list[Neighbour]
+    nearest_kin: Neighbour | None
 
     @property
     def is_right(self) -> bool:
@@ -156,7 +161,7 @@ def check_library(library: Library, limit: int | None, seed: int, progress: Prog
         taxa_results=_taxa_results(testable),
         confusions=_confusions(testable)[:MAX_LISTED],
         mislabels=_mislabels(trials)[:MAX_LISTED],
-        duplicates=_duplicates(trials)[:MAX_LISTED],
+        duplicates=_duplicates(library, trials),
     )
 
 
@@ -167,6 +172,11 @@ def _trials(library: Library, rows: Integers, progress: Progress) -> list[_Trial
     ):
         query, taxon = library.query(row), library.taxon(row)
         found = library.search(query, "best", scope=scope, without=row, k=NEIGHBOURS)
+        kin = []
+        if found.candidates[0].taxon_id != taxon.id:
+            others = library.taxon_ids != taxon.id
+            others[row] = True
+            kin = library.search(query, "best", scope=scope, without=others).matches
         trials.append(
             _Trial(
                 own=Named(query["id"], query["image_id"], taxon.name),
@@ -176,6 +186,7 @@ def _trials(library: Library, rows: Integers, progress: Progress) -> list[_Trial
                 genus_is_right=name_key(found.genera[0].genus) == taxon.genus_key,
                 verdict=found.verdict,
                 neighbours=[*map(_neighbour, found.matches)],
+                nearest_kin=next(map(_neighbour, kin), None),
             )
         )
     return trials
@@ -220,6 +231,7 @@ def _mislabels(trials: list[_Trial]) -> list[Mislabel]:
             probability=t.probability,
             kin=t.kin,
             neighbours=t.neighbours,
+            nearest_kin=t.nearest_kin,
         )
         for t in trials
         if not t.is_right
@@ -229,13 +241,24 @@ def _mislabels(trials: list[_Trial]) -> list[Mislabel]:
     return sorted(suspects, key=lambda suspect: (not suspect.kin, -suspect.probability))
 
 
-def _duplicates(trials: list[_Trial]) -> list[Duplicate]:
+def _duplicates(library: Library, trials: list[_Trial]) -> list[Duplicate]:
     """Pairs under two names first."""
-    pairs = {}
+    close = {}
     for trial in trials:
         for near in trial.neighbours:
-            if near.similarity >= DUPLICATE_SIMILARITY:
-                twins = trial.own, Named(near.specimen_id, near.image_id, near.taxon)
-                first, second = sorted(twins, key=lambda each: each.specimen_id)
-                pairs[first, second] = Duplicate(first, second, near.similarity)
-    return sorted(pairs.values(), key=lambda pair: (pair.first.taxon == pair.second.taxon, -pair.similarity))
+            twins = trial.own, Named(near.specimen_id, near.image_id, near.taxon)
+            first, second = sorted(twins, key=lambda each: each.specimen_id)
+            close[first, second] = Duplicate(first, second, near.similarity)
+    found: list[Duplicate] = []
+    for tried, pair in enumerate(sorted(close.values(), key=lambda pair: -pair.similarity)):
+        in_vain = tried - len(found)
+        if (
+            pair.similarity < DUPLICATE_SIMILARITY
+            or in_vain == MAX_PAIRS_COMPARED_IN_VAIN
+            or len(found) == MAX_LISTED
+        ):
+            break
+        one, other = (library.pictured(each.specimen_id, each.image_id) for each in (pair.first, pair.second))
+        if one and other and detail_correlation(one.in_grey(), other.in_grey()) >= DUPLICATE_CORRELATION:
+            found.append(pair)
+    return sorted(found, key=lambda pair: pair.first.taxon == pair.second.taxon)

@@ -15,7 +15,7 @@ from app.services.experiments.tree_trials import Recognition
 from app.services.tree_training import Accuracy
 
 # Okabe and Ito's colours, which colour-blind eyes tell apart; the markers do so in print.
-_LOOKS = [
+_LOOKS: list[dict[str, Any]] = [
     {"color": color, "marker": marker}
     for color, marker in zip(["#0072b2", "#d55e00", "#009e73"], "os^", strict=True)
 ]
@@ -23,6 +23,7 @@ _STYLE: Any = {
     "svg.fonttype": "none",
     "font.size": 10,
     "axes.titlesize": 10,
+    "axes.titlepad": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,

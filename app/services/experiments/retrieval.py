@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from app.errors import InvalidOutline, NotFound
+from app.errors import InvalidOutline
 from app.science.arrays import Floats, Pixels
 from app.science.distances import efd_distances
 from app.science.distortion import dented, stretched
@@ -16,7 +16,6 @@ from app.science.frames import Pyramid
 from app.services.analysis import Columns, HintJson, describe
 from app.services.experiments.library import Library, sample
 from app.services.experiments.progress import Progress
-from app.services.images import get_original
 from app.services.ranking import Method
 from app.services.tree_training import Accuracy
 
@@ -153,19 +152,13 @@ def try_retrieval(library: Library, queries: int, seed: int, progress: Progress)
 
 
 def _distortions(library: Library, row: int, rng: np.random.Generator) -> Iterator[_Distorted]:
-    """Nothing, if the specimen has been deleted since the evaluation began."""
     stored = library.query(row)
-    try:
-        original = get_original(library.store, stored["image_id"])
-    except NotFound:
+    if (original := library.pictured(stored["id"], stored["image_id"])) is None:
         return
-    specimen = next((each for each in original.specimens if each.id == stored["id"]), None)
-    if specimen is None:
-        return
-    picture = Pyramid(original.pixels())
+    specimen, picture = original.specimen, Pyramid(original.pixels)
 
     def described(pixels: Pixels, hint: HintJson) -> Columns | None:
-        subject, scale = library.collection.subject, original.image.um_per_px
+        subject, scale = library.collection.subject, original.um_per_px
         return next(iter(describe(pixels, subject, scale, hint, library.store.networks).specimens), None)
 
     for percent in LEVELS["stretch"]:
