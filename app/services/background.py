@@ -28,6 +28,7 @@ POLL_SECONDS = 0.5
 LINGER_SECONDS = 60  # starting a process costs a second or two, so an idle one stays for more work
 PATIENCE_SECONDS = 20  # how long a stream of changes may put off work that starts again after each
 RETRY_SECONDS = 5
+MAX_RETRY_SECONDS = 60  # work that fails every time must not keep a core busy starting processes
 
 log = logging.getLogger(__name__)
 
@@ -81,6 +82,7 @@ class Supervisor:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._stopping = threading.Event()
+        self._pauses: dict[str, int] = {}  # by lane, after its latest failure
         self._threads = [
             threading.Thread(target=self._watch, args=(lane,), name=lane, daemon=True) for lane in LANES
         ]
@@ -107,10 +109,15 @@ class Supervisor:
                 self._stopping.wait(RETRY_SECONDS)
 
     def _take_turn(self, lane: str) -> None:
+        started = time.monotonic()
         with self._store.database.exclusive(lane, wait=False) as ours:
-            if ours and self._run(SPAWN.Process(target=_work, args=(self._store.settings, lane))):
-                log.error("Background work (%s) stopped, and is tried again in %d s.", lane, RETRY_SECONDS)
-                self._stopping.wait(RETRY_SECONDS)
+            if not (ours and self._run(SPAWN.Process(target=_work, args=(self._store.settings, lane)))):
+                self._pauses.pop(lane, None)
+                return
+        earlier = self._pauses.get(lane, 0) if time.monotonic() - started < MAX_RETRY_SECONDS else 0
+        self._pauses[lane] = pause = min(2 * earlier or RETRY_SECONDS, MAX_RETRY_SECONDS)
+        log.error("Background work (%s) stopped, and is tried again in %d s.", lane, pause)
+        self._stopping.wait(pause)
 
     def _run(self, child: BaseProcess) -> int | None:
         """The child's exit code, or None if it was stopped. Each step commits, so stopping loses one."""

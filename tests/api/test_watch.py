@@ -4,6 +4,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.api import watch
+from app.errors import StoreUnavailable
 from app.services import images
 from tests.support import blob, refusal
 
@@ -46,6 +47,15 @@ def test_an_unforeseen_error_is_a_problem_document(client, monkeypatch, error, s
     monkeypatch.setattr(images, "get_image", fail)
     detail = refusal(client.get("/v1/images/1"), status)
     assert cause in detail and "private" not in detail
+
+
+def test_without_the_database_metrics_still_answer_and_strangers_learn_nothing(client, monkeypatch):
+    def away():
+        raise StoreUnavailable("No answer from db.lab.example.")
+
+    monkeypatch.setattr(client.store.database, "connect", away)
+    assert "db.lab" not in refusal(client.get("/health"), 503)
+    assert scrape(client)["frustule_database_up",] == 0
 
 
 def test_open_requests_are_bounded(client, monkeypatch):
