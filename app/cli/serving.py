@@ -61,11 +61,13 @@ def link(data: Data = None, host: Host = LOOPBACK, port: Port = 8000) -> None:
 
 
 def _print_link(store: "Store", address: str) -> None:
-    from app.services.sessions import create_link
+    from app.services.sessions import LINK_LIFE, create_link
 
+    minutes = LINK_LIFE.seconds // 60
     reachable = address.replace("//0.0.0.0:", f"//{LOOPBACK}:").replace("//[::]:", "//[::1]:")
     # After the #, the secret is in no request line, and so in no access log.
-    typer.echo(f"Open:    {reachable}/#/sign-in/{create_link(store)}\n         This link signs you in, once.")
+    typer.echo(f"Open:    {reachable}/#/sign-in/{create_link(store)}")
+    typer.echo(f"         It signs you in once, within {minutes} minutes. `frustule link` prints another.")
 
 
 def _address(host: str, port: int) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import Field
-from sqlalchemy import Row, delete, exists, or_, select
+from sqlalchemy import Connection, Row, delete, exists, or_, select
 
 from app.formats.images import decode
 from app.science.arrays import Pixels
@@ -48,8 +48,12 @@ def get_image(store: Store, image_id: int) -> Image:
 def get_original(store: Store, image_id: int) -> Original:
     with store.database.read() as connection:
         image = image_row(connection, image_id)
-        file = connection.execute(select(originals).filter_by(sha256=image.sha256)).one()
+        file = original_file(connection, image)
         return Original(image, list(specimen_rows(connection, image_id)), file.media_type, file.data)
+
+
+def original_file(connection: Connection, image: Row[Any]) -> Row[Any]:
+    return connection.execute(select(originals).filter_by(sha256=image.sha256)).one()
 
 
 def list_images(store: Store, wanted: ImageFilter) -> Page[Image]:

@@ -10,8 +10,7 @@ import numpy as np
 
 from app.formats.images import decode, encode_jpeg, encode_png
 from app.science.arrays import Outline, Pixels
-from app.services.images import get_original
-from app.services.specimens import get_specimen
+from app.services.images import get_original, original_file
 from app.services.store import Store
 from app.services.views import image_row, specimen_row
 from app.vision.classical import edge_image
@@ -56,16 +55,17 @@ def specimen_fingerprint(store: Store, specimen_id: int) -> str:
 
 
 def draw_specimen(store: Store, specimen_id: int, view: SpecimenView, side: int | None) -> Drawn:
-    specimen = get_specimen(store, specimen_id)
-    original = get_original(store, specimen.image_id)
-    pixels, outline = original.pixels(), specimen.outline
+    with store.database.read() as connection:
+        specimen = specimen_row(connection, specimen_id)
+        image = image_row(connection, specimen.image_id)
+        data = original_file(connection, image).data
+    pixels, outline, um_per_px = decode(data).pixels, specimen.outline, image.um_per_px
     if view in ("straightened", "upright"):
         level, step = straightened(pixels, outline, side or DEFAULT_SIDES[view])
         turned = level if view == "straightened" else np.ascontiguousarray(np.rot90(level))
-        um_per_px = original.image.um_per_px
         return Drawn(encode_jpeg(turned), "image/jpeg", um_per_px and um_per_px * step)
     crop, corner = crop_around(pixels, outline)
-    return _draw(crop, [outline - corner], view, side, original.image.um_per_px)
+    return _draw(crop, [outline - corner], view, side, um_per_px)
 
 
 def crop_around(pixels: Pixels, outline: Outline) -> tuple[Pixels, tuple[int, int]]:

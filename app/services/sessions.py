@@ -13,7 +13,7 @@ from app.storage.columns import now
 from app.storage.tables import keys, sessions
 
 LINK_PREFIX = "link_"
-LINK_LIFE = timedelta(hours=12)
+LINK_LIFE = timedelta(minutes=15)  # short, because what a server prints may end up in a log
 SESSION_LIFE = timedelta(days=14)
 
 

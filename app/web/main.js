@@ -80,8 +80,10 @@ onSignedOut(() => workspace.user && askToSignIn("The session has ended. Sign in 
 addEventListener("hashchange", route);
 // Handlers need not catch: whatever the service refuses is shown with its cause.
 addEventListener("unhandledrejection", (event) => {
-  if (event.reason instanceof ApiError || event.reason?.name === "AbortError") event.preventDefault();
-  if (event.reason?.name !== "AbortError" && event.reason?.status !== 401) toast(event.reason.message, { error: true });
+  const { reason } = event;
+  const overtaken = reason.name === "AbortError";
+  if (overtaken || reason instanceof ApiError) event.preventDefault();
+  if (!overtaken && reason.status !== 401) toast(reason.message, { error: true });
 });
 // A file dropped beside its target would otherwise replace the page.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());

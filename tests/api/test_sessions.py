@@ -1,8 +1,11 @@
+import re
 from datetime import timedelta
 
 from pydantic import SecretStr
 from sqlalchemy import select, update
+from typer.testing import CliRunner
 
+from app.cli import cli
 from app.services.sessions import create_link
 from app.storage.columns import now
 from app.storage.tables import sessions
@@ -30,6 +33,11 @@ def test_a_link_signs_in_once_and_is_no_key(client):
     expect(client.delete("/session", headers=OWN), 204)
     assert "ended" in refusal(client.get("/v1/me", headers={"Cookie": f"{name}={secret}"}), 401)
     refusal(client.get("/v1/me", headers={"Cookie": f"{name}={create_link(client.store)}"}), 401)
+
+
+def test_the_link_command_prints_a_link_that_a_running_server_honours(client, settings):
+    printed = CliRunner().invoke(cli, ["link", "--host", "0.0.0.0"], env=settings.as_environment()).stdout
+    expect(sign_in(client, re.search(r"http://127.0.0.1:8000/#/sign-in/(\S+)", printed)[1]), 201)
 
 
 def test_the_cookie_counts_only_from_the_page(client):

@@ -25,7 +25,7 @@ function closeness(taxon, typed) {
   const parts = typed.split(" ");
   return [
     code === typed || names.includes(typed),
-    code.startsWith(typed) || startsWords(names[0], parts),
+    code.startsWith(typed) || (names[0].startsWith(parts[0]) && startsWords(names[0], parts)),
     names.some((name) => startsWords(name, parts)),
     names.some((name) => name.includes(typed)),
   ].indexOf(true);

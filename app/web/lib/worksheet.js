@@ -3,7 +3,8 @@
 import { get, getAll, send } from "./api.js";
 import { guardingTheTab } from "./timing.js";
 
-const NO_PREDICTION = "No prediction";
+// Less likely predictions are mostly debris. They stand apart, so that confirming a whole taxon leaves them out.
+const LEAST_SURE = 0.05;
 const UNWATCHED = { onValves() {}, onCounts() {} };
 
 export class Worksheet {
@@ -87,15 +88,17 @@ export class Worksheet {
     for (const { prediction } of this.valves) {
       if (prediction) surest.set(prediction.taxon, Math.max(prediction.probability, surest.get(prediction.taxon) ?? 0));
     }
-    const nameOf = (valve) => (status === "rejected" ? "Rejected" : (proposedName(valve) ?? NO_PREDICTION));
     const sureness = ({ prediction }) => prediction?.probability ?? 0;
+    const isUnsure = (valve) => status === "open" && sureness(valve) < LEAST_SURE;
+    const nameOf = (valve) => (status === "rejected" || isUnsure(valve) ? null : proposedName(valve));
+    const rank = ({ name, isTaxon }) => (status !== "open" ? 0 : isTaxon ? surest.get(name) : -1);
     return [...Map.groupBy(this.valves.filter((valve) => valve.status === status), nameOf)]
       .map(([name, items]) => ({
-        name,
-        isTaxon: status !== "rejected" && proposedName(items[0]) != null,
+        name: name ?? (status === "open" ? "Like nothing in the library" : "Rejected"),
+        isTaxon: name != null,
         items: items.sort((a, b) => sureness(b) - sureness(a) || a.id - b.id),
       }))
-      .sort((a, b) => (status === "open" ? (surest.get(b.name) ?? -1) - (surest.get(a.name) ?? -1) : 0) || a.name.localeCompare(b.name));
+      .sort((a, b) => rank(b) - rank(a) || a.name.localeCompare(b.name));
   }
 
   async #fetch() {

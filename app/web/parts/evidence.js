@@ -15,6 +15,7 @@ export class Evidence {
   #result = null;
   #ownPicture = null;
   #stage = el("div.stage");
+  #enlarger = el("button.quiet", { onclick: () => this.#enlarge() }, "Enlarge", el("kbd", "L"));
   #onChoose;
   #drawPlate;
 
@@ -29,7 +30,7 @@ export class Evidence {
       });
       const [own, ...others] = await Promise.all([this.#ownPicture, ...(this.candidate?.references ?? []).map(reference)]);
       current.throwIfAborted();
-      fill(this.#stage, plate([{ ...own, caption: "this one" }, ...others])).classList.remove("waiting");
+      fill(this.#stage, plate([{ ...own, caption: "this one" }, ...others]), this.#enlarger).classList.remove("waiting");
     });
   }
 
@@ -58,8 +59,16 @@ export class Evidence {
     return this.#result?.candidates ?? [];
   }
 
-  get shortcut() {
-    return { keys: ["1", "2", "3", "4", "5"], does: "Choose that candidate", run: (key) => this.choose(key - 1) };
+  get shortcuts() {
+    return [
+      { keys: ["1", "2", "3", "4", "5"], does: "Choose that candidate", run: (key) => this.choose(key - 1) },
+      { keys: ["l"], does: "Enlarge or shrink the references", run: () => this.#enlarge() },
+    ];
+  }
+
+  #enlarge() {
+    const label = this.element.classList.toggle("enlarged") ? "Shrink" : "Enlarge";
+    fill(this.#enlarger, label, el("kbd", "L"));
   }
 
   #draw() {
@@ -77,7 +86,6 @@ export class Evidence {
       this.element,
       chosen ? [verdict(result), el("div.candidates", result.candidates.slice(0, 5).map(row))] : emptyLibraryNotice(),
       this.#stage,
-      result.flags.length > 0 && el("p.flags", result.flags.map((flag) => el("span.chip", FLAGS[flag] ?? flag))),
       measures(result.measurements, chosen?.ranges),
       chosen?.description && el("p.prose", chosen.description),
       result.tree && reasons(result.tree),
@@ -86,13 +94,13 @@ export class Evidence {
   }
 }
 
-function verdict({ verdict: level, genera: [genus] }) {
+function verdict({ verdict: level, genera: [genus], flags }) {
   const [headline, advice] = {
-    species: ["Sure of the species", "check it against the references"],
+    species: ["Sure of the species"],
     genus: ["Sure of the genus only", [taxonName(genus.genus), ` ${probability(genus.probability)}`]],
-    unknown: ["Not sure", "it may not be in the library"],
+    unknown: ["Not sure", !flags.length && "it may not be in the library"],
   }[level];
-  return el(`p.verdict.${level}`, el("strong", headline), el("span", advice));
+  return el(`p.verdict.${level}`, el("strong", headline), el("span.advice", advice), flags.map((flag) => el("span.chip", FLAGS[flag] ?? flag)));
 }
 
 function reasons({ taxon, rule, stale }) {

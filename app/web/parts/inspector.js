@@ -45,7 +45,7 @@ export class Inspector {
     return this.element.inert ? [] : this.#evidence.candidates.map(({ taxon }) => taxon);
   }
 
-  get shortcut() {
-    return this.#evidence.shortcut;
+  get shortcuts() {
+    return this.#evidence.shortcuts;
   }
 }

@@ -8,6 +8,7 @@ import { ask, select } from "./dialog.js";
 
 const TABS = { identify: "Identify", sketch: "Sketch", samples: "Review", library: "Library", key: "Key" };
 const KEY_FACES = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
 export function showMasthead(current) {
   const link = ([tab, label]) => el("a", { href: `#/${tab}`, "aria-current": tab === current ? "page" : null }, label);
@@ -36,14 +37,17 @@ function showShortcuts() {
 }
 
 function switchTheme() {
-  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  const next = (localStorage.getItem("theme") || system) === "dark" ? "light" : "dark";
-  localStorage.setItem("theme", next === system ? "" : next);
+  const next = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
+  localStorage.setItem("theme", next === systemTheme() ? "" : next);
   applyTheme();
 }
 
 function applyTheme() {
-  document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
+  document.documentElement.dataset.theme = localStorage.getItem("theme") || systemTheme();
+}
+
+function systemTheme() {
+  return systemIsDark.matches ? "dark" : "light";
 }
 
 async function signOut() {
@@ -52,4 +56,5 @@ async function signOut() {
 }
 
 applyTheme();
+systemIsDark.addEventListener("change", applyTheme);
 bindShortcuts(new AbortController().signal, [{ keys: ["?"], does: "Show this list", run: showShortcuts }]);

@@ -5,6 +5,9 @@ import { MEASURES, decimal, span } from "../lib/format.js";
 
 const SOURCES = { taxon: "The taxon’s stated range", library: "The range of its valves in the library" };
 
+// A few references never span a taxon's whole range, so a value just beyond theirs is no cause for alarm.
+const LIBRARY_SLACK = 0.15;
+
 export function measures(measurements, ranges = {}) {
   if (measurements.length_um == null) {
     const size = `${Math.round(measurements.length_px)} × ${Math.round(measurements.width_px)} px`;
@@ -12,7 +15,7 @@ export function measures(measurements, ranges = {}) {
   }
   const row = ([name, { label, unit }]) => {
     const [value, range] = [measurements[name], ranges[name]];
-    const side = range?.within === false && (range.low != null && value < range.low ? "below " : "above ");
+    const side = range?.within === false && outside(value, range);
     return el(
       side ? "tr.outside" : "tr",
       el("th", { scope: "row" }, label),
@@ -22,7 +25,13 @@ export function measures(measurements, ranges = {}) {
     );
   };
   const observed = Object.values(ranges).some((range) => range?.source === "library");
-  return el("table.measures", observed && el("caption", "Where none is stated, ranges are those in the library."), Object.entries(MEASURES).map(row));
+  return el("table.measures", observed && el("caption", "Unstated ranges are those of the library’s valves."), Object.entries(MEASURES).map(row));
+}
+
+function outside(value, { low, high, source }) {
+  const slack = source === "library" ? LIBRARY_SLACK : 0;
+  if (low != null && value < low * (1 - slack)) return "below ";
+  return high != null && value > high * (1 + slack) && "above ";
 }
 
 function gauge(value, { low, high }) {

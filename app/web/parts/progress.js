@@ -32,7 +32,7 @@ export class Progress {
     const parts = Object.entries(OUTCOMES).filter(([name]) => outcomes[name]);
     fill(
       this.element,
-      el("span", parts.map(([name, words]) => `${outcomes[name]} ${words}`).join(", ") || "No image was found", "."),
+      el("span", parts.length > 0 && "Files: ", parts.map(([name, words]) => `${outcomes[name]} ${words}`).join(", ") || "No image was found", "."),
       problems.length > 0 && el("button", { onclick: () => showProblems("Files that need a look", problems) }, "See which"),
       el("button.quiet", { onclick: () => this.hide() }, "Dismiss"),
     );

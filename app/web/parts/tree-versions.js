@@ -6,7 +6,7 @@ import { moment, percent, typedNumber } from "../lib/format.js";
 import { go, workspace } from "../lib/workspace.js";
 import { ask, field, input, select } from "./dialog.js";
 
-const ORIGINS = { automatic: "Regrows by itself", grown: "Grown to order", edited: "Edited" };
+const ORIGINS = { automatic: "Grown automatically", grown: "Grown to order", edited: "Edited" };
 const DOCUMENTS = { "key.html": "Printable key", "rules.txt": "Rules", "picture.svg": "Whole picture" };
 
 export async function versionsPanel(tree, signal) {
@@ -38,7 +38,7 @@ export async function versionsPanel(tree, signal) {
     el(
       "p.actions",
       el("button", { onclick: grow }, "Grow another…"),
-      tree.origin !== "automatic" && el("button", { onclick: use(() => send("POST", "/v1/trees/automatic", { collection })) }, "Regrow by itself"),
+      tree.origin !== "automatic" && el("button", { onclick: use(() => send("POST", "/v1/trees/automatic", { collection })) }, "Back to automatic"),
     ),
   );
 }

@@ -1,14 +1,18 @@
 // The review grid: valves in groups, with a cursor and a selection.
 
 import { el, fill } from "../lib/dom.js";
-import { DOUBTS, FLAGS, counted, probability, taxonName } from "../lib/format.js";
+import { DOUBTS, FLAGS, probability, taxonName } from "../lib/format.js";
+import { itemBeyond } from "../lib/grid-layout.js";
 import { thumbnailUrl } from "../lib/pictures.js";
+import { proposedName } from "../lib/worksheet.js";
 import { VirtualGrid } from "./virtual-grid.js";
 
 const ARROWS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"];
 
 export class ValveGrid {
   cursor = null;
+  /** Whether the user has begun to work in it. */
+  hasMoved = false;
   #marked = new Set();
   #anchor = null;
   #order = [];
@@ -23,9 +27,11 @@ export class ValveGrid {
       tileHeight: 168,
       makeTile: (valve) => this.#makeTile(valve),
       updateTile: (tile, valve) => this.#updateTile(tile, valve),
+      headerSpan: ({ items }) => (items.length > 1 ? 3 : 2),
       makeHeader: (group) => this.#makeHeader(group),
     });
     this.element = this.#grid.element;
+    for (const type of ["keydown", "wheel"]) addEventListener(type, () => (this.hasMoved ||= this.cursor != null), { signal });
     const roles = { tabindex: 0, role: "listbox", "aria-label": "Valves", "aria-multiselectable": true };
     for (const [name, value] of Object.entries(roles)) this.element.setAttribute(name, value);
   }
@@ -54,6 +60,7 @@ export class ValveGrid {
 
   moveTo(valve, { extend = false, keepMarks = false } = {}) {
     if (!this.#order.includes(valve)) return;
+    this.hasMoved = true;
     if (extend) {
       const [from, to] = [Math.max(0, this.#order.indexOf(this.#anchor)), this.#order.indexOf(valve)].sort((a, b) => a - b);
       this.#marked = new Set(this.#order.slice(from, to + 1));
@@ -81,10 +88,7 @@ export class ValveGrid {
   #beside(arrow) {
     const step = ["ArrowLeft", "ArrowUp"].includes(arrow) ? -1 : 1;
     if (["ArrowLeft", "ArrowRight"].includes(arrow)) return this.#order[this.#order.indexOf(this.cursor) + step];
-    const rows = this.#grid.rows.filter(({ items }) => items).map(({ items }) => items);
-    const place = rows.findIndex((row) => row.includes(this.cursor));
-    const next = rows[place + step];
-    return place < 0 ? null : (next?.[rows[place].indexOf(this.cursor)] ?? next?.at(-1));
+    return itemBeyond(this.#grid.rows, this.cursor, step);
   }
 
   #toggle(valve) {
@@ -121,7 +125,7 @@ export class ValveGrid {
     const { status, prediction, doubt, length_um, flags } = valve;
     tile.setAttribute("aria-selected", this.#marked.has(valve));
     tile.classList.toggle("cursor", valve === this.cursor);
-    tile.title = flags.map((flag) => FLAGS[flag] ?? flag).join(", ");
+    tile.title = [proposedName(valve), ...flags.map((flag) => FLAGS[flag] ?? flag)].filter(Boolean).join(", ");
     const isOpen = status === "open" && prediction;
     fill(
       tile.lastChild,
@@ -132,11 +136,12 @@ export class ValveGrid {
   }
 
   #makeHeader(group) {
-    const confirmable = group.isTaxon && group.items[0].status === "open";
+    const several = group.items.length > 1;
+    const confirmable = several && group.isTaxon && group.items[0].status === "open";
     return el(
       "div.grid-header",
-      el("h2", group.isTaxon ? taxonName(group.name) : group.name),
-      el("span.muted", counted(group.items.length, "valve")),
+      el("h2", { title: group.name }, group.isTaxon ? taxonName(group.name) : group.name),
+      several && el("span.muted", `${group.items.length}`),
       confirmable && el("button.quiet", { tabindex: -1, onclick: () => this.#listeners.onConfirm(group.items) }, "Confirm all"),
     );
   }

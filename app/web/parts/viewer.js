@@ -44,7 +44,7 @@ export class Viewer {
         `g.valve.${state}`,
         { "data-place": place, "aria-current": valve === selected },
         svg("polygon", { points: valve.outline.join(" ") }),
-        svg("text", { x, y, dy: "-0.5em" }, `${place + 1}`),
+        svg("text", { x, y, dy: y > 0.04 * capture.height ? "-0.5em" : "1.3em" }, `${place + 1}`),
       );
     };
     fill(this.#outlines, capture.valves.map(drawn));

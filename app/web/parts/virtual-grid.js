@@ -1,6 +1,7 @@
 // A scrolling grid of any length, which holds elements only for the rows in sight.
 
 import { el, setVars } from "../lib/dom.js";
+import { layOut } from "../lib/grid-layout.js";
 
 const [GAP, PADDING, HEADER_HEIGHT] = [6, 14, 44];
 const OVERSCAN = 300;
@@ -11,7 +12,6 @@ const TILES_KEPT = 1200;
 export class VirtualGrid {
   #content = el("div.grid-content");
   element = el("div.grid", { onscroll: () => this.#draw() }, this.#content);
-  /** Each has `top`, `height` and `group`; those that are no header have `items` too. */
   rows = [];
   #groups = [];
   #tiles = new Map();
@@ -29,30 +29,27 @@ export class VirtualGrid {
 
   /** Each group has `items`, each of which has an `id`. */
   show(groups) {
-    const { tileWidth, tileHeight, makeHeader } = this.#options;
+    const { tileWidth, tileHeight, headerSpan } = this.#options;
     const columns = Math.max(1, Math.floor((this.element.clientWidth - 2 * PADDING + GAP) / (tileWidth + GAP)));
-    let top = makeHeader ? 0 : PADDING;
-    const add = (row) => (this.rows.push({ ...row, top }), (top += row.height));
-    [this.#groups, this.rows] = [groups, []];
-    for (const group of groups) {
-      if (makeHeader) add({ group, height: HEADER_HEIGHT });
-      for (let start = 0; start < group.items.length; start += columns) {
-        add({ group, items: group.items.slice(start, start + columns), height: tileHeight + GAP });
-      }
+    let top = headerSpan ? 0 : PADDING;
+    [this.#groups, this.rows] = [groups, layOut(groups, columns, headerSpan)];
+    for (const row of this.rows) {
+      Object.assign(row, { top, height: row.isHeader ? HEADER_HEIGHT : tileHeight + GAP });
+      top += row.height;
     }
-    setVars(this.#content, { height: top + PADDING, columns, gap: GAP, padding: PADDING, tile: tileHeight });
+    setVars(this.#content, { height: top + PADDING, columns, gap: GAP, padding: PADDING });
     this.#draw();
   }
 
   refresh() {
-    for (const { items = [] } of this.#shown.keys()) items.forEach((item) => this.#tile(item));
+    for (const { cells } of this.#shown.keys()) cells.forEach(({ item }) => item && this.#tile(item));
   }
 
   /** Scroll just far enough to show an item, and its group's header if that is right above it. */
   reveal(item) {
-    const row = this.rows.find(({ items }) => items?.includes(item));
+    const row = item && this.rows.find(({ cells }) => cells.some((cell) => cell.item === item));
     if (!row) return;
-    const top = row.top - (row.items[0] === row.group.items[0] ? HEADER_HEIGHT : GAP);
+    const top = row.top - (row.isFirst ? HEADER_HEIGHT : GAP);
     const least = row.top + row.height + PADDING - this.element.clientHeight;
     this.element.scrollTop = Math.min(top, Math.max(this.element.scrollTop, least));
     this.#draw();
@@ -68,8 +65,7 @@ export class VirtualGrid {
     let previous = null;
     for (const row of wanted) {
       if (!this.#shown.has(row)) {
-        const node = row.items ? el("div.grid-row", row.items.map((item) => this.#tile(item))) : this.#options.makeHeader(row.group);
-        setVars(node, { top: row.top, height: row.height });
+        const node = el("div.grid-row", { vars: { top: row.top, height: row.height } }, row.cells.map((cell) => this.#cell(cell)));
         this.#shown.set(row, node);
         this.#content.insertBefore(node, previous ? previous.nextSibling : this.#content.firstChild);
       }
@@ -85,6 +81,12 @@ export class VirtualGrid {
       for (const picture of waiting) if (picture.isConnected) picture.src = picture.dataset.src;
       this.#timer = this.#loadSoon();
     }, SETTLE_MILLISECONDS);
+  }
+
+  #cell({ item, group, column, span = 1 }) {
+    const node = item ? this.#tile(item) : this.#options.makeHeader(group);
+    node.style.gridColumn = `${column + 1} / span ${span}`;
+    return node;
   }
 
   #tile(item) {

@@ -117,7 +117,7 @@ export async function showIdentify(root, signal, imageId, specimenId) {
     fill(
       toolbar,
       image?.sample_id && el("a.back", { href: `#/sample/${image.sample_id}/${selected?.id ?? ""}` }, "← Sample"),
-      el("h1.filename", capture.name),
+      el("h1.filename", { title: capture.name }, capture.name.split("/").at(-1)),
       el("button", { onclick: setScale }, umPerPx ? `${Number(umPerPx.toPrecision(4))} µm/px` : "Set the scale"),
       button("Add valve", "A", () => useTool("add"), { "aria-pressed": tool === "add" }),
       button("Redraw", "R", () => useTool("redraw"), { "aria-pressed": tool === "redraw", disabled: !selected }),
@@ -146,7 +146,7 @@ export async function showIdentify(root, signal, imageId, specimenId) {
 
   const onTheBench = [
     { keys: ["Enter"], does: "Confirm the chosen candidate", run: confirm },
-    evidence.shortcut,
+    ...evidence.shortcuts,
     { keys: ["n"], does: "Type a name or code, with or without doubt", run: name },
     { keys: ["x"], does: "Reject: this is no valve", run: reject },
     { keys: ["u", "Ctrl+z"], does: "Undo", run: undo },

@@ -60,7 +60,7 @@ export async function showKey(root, signal, startPath = "") {
     fill(
       walk,
       el("div.trail", trail.length ? trail : el("span.muted", "Choose the lead that fits your valve.")),
-      el("header.title", el("h1", node.couplet ? `${node.couplet}. ${featureOf(node).label}` : taxonName(node.taxon)), editButtons(tree, node, features)),
+      el("header.title", el("h1", node.couplet ? `Couplet ${node.couplet}: ${featureOf(node).label}` : taxonName(node.taxon)), editButtons(tree, node, features)),
       node.couplet
         ? [el("p.muted", featureOf(node).meaning), el("div.leads", Object.keys(SIDES).map((letter, at) => lead(node, letter, at))), el("h2", "From here"), el("img.tree-picture", { src: picture, alt: "This branch of the tree" })]
         : [el("p.muted", "The key ends here. These are the library’s specimens that arrive:"), el("div.cards", taxaUnder(node).slice(0, 6 * TAXA_SHOWN).map(taxonCard))],

@@ -32,9 +32,10 @@ export async function showLibrary(root, signal) {
 
   function draw() {
     typed = search.value;
-    const items = searchTaxa(typed.trim() ? taxa : [...held, ...taxa.filter(({ specimens }) => !specimens)], typed);
+    // Taxa are shared by all collections. Those with no specimen in this one show only when searched for.
+    const items = searchTaxa(typed.trim() ? taxa : held, typed);
     const advice = "Drop a folder or zip here, with a folder of images for each taxon: Navicula_radiosa/01.tif. Or name valves in Identify, and each becomes a reference.";
-    const nothing = taxa.length
+    const nothing = typed.trim()
       ? emptyState("No taxon matches", "Try the start of each word, as in “nav rad”.")
       : emptyState("The library is empty", advice, el("button.primary", { onclick: importing(true) }, "Choose a folder"));
     fill(notice, !items.length && nothing);

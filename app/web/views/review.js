@@ -115,6 +115,7 @@ export async function showReview(root, signal, sampleId, specimenId) {
       await sheet.load();
     }
     progress.finish(report.outcomes, report.problems);
+    if (!grid.hasMoved) grid.moveTo(sheet.groups(status)[0]?.items[0]);
   }
 
   const addChosen = async (options) => add(await chooseFiles(options));
@@ -206,8 +207,8 @@ export async function showReview(root, signal, sampleId, specimenId) {
   acceptDrops(root, add);
   bindShortcuts(signal, [
     { keys: ["Enter"], does: "Confirm the selection", run: () => confirmSelection() },
-    { keys: ["Shift+Enter"], does: "Confirm all of this taxon", run: () => status === "open" && confirm(grid.group?.items ?? []) },
-    inspector.shortcut,
+    { keys: ["Shift+Enter"], does: "Confirm all of this taxon", run: () => status === "open" && grid.group?.isTaxon && confirm(grid.group.items) },
+    ...inspector.shortcuts,
     { keys: ["n", "/"], does: "Type a name or code", run: name },
     { keys: Object.keys(DOUBT_KEYS), does: "Confirm as cf., genus only, girdle view, fragment", run: (key) => confirmSelection(DOUBT_KEYS[key]) },
     { keys: ["x", "Delete"], does: "Reject: not a valve to count", run: reject },
