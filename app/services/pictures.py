@@ -10,6 +10,8 @@ import numpy as np
 
 from app.formats.images import decode, encode_jpeg, encode_png
 from app.science.arrays import Outline, Pixels
+from app.science.frames import Frame
+from app.science.geometry import find_pose
 from app.services.images import get_original, original_file
 from app.services.store import Store
 from app.services.views import image_row, specimen_row
@@ -62,10 +64,19 @@ def draw_specimen(store: Store, specimen_id: int, view: SpecimenView, side: int 
     pixels, outline, um_per_px = decode(data).pixels, specimen.outline, image.um_per_px
     if view in ("straightened", "upright"):
         level, step = straightened(pixels, outline, side or DEFAULT_SIDES[view])
-        turned = level if view == "straightened" else np.ascontiguousarray(np.rot90(level))
+        turned = (
+            level if view == "straightened" else np.ascontiguousarray(np.rot90(level, _upright_turn(outline)))
+        )
         return Drawn(encode_jpeg(turned), "image/jpeg", um_per_px and um_per_px * step)
     crop, corner = crop_around(pixels, outline)
     return _draw(crop, [outline - corner], view, side, um_per_px)
+
+
+def _upright_turn(outline: Outline) -> int:
+    """A quarter turn either way: the broader pole goes up, and curved valves all face the same side."""
+    frame = Frame.around(outline)
+    along, across = frame.to_patch(find_pose(outline).centre, (1, 1))
+    return 1 if max(along, across, key=abs) >= 0 else -1
 
 
 def crop_around(pixels: Pixels, outline: Outline) -> tuple[Pixels, tuple[int, int]]:

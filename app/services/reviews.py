@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from sqlalchemy import Connection, Row, func, insert, select
+from sqlalchemy import Connection, Row, Select, func, insert, select
 
 from app.errors import Conflict, InvalidInput, NotFound
 from app.services.names import Name
@@ -71,8 +71,8 @@ class Determination:
     at: datetime
 
 
-_STANDING = select(
-    specimens.c["id", "image_id", "taxon_id", "doubt", "rejected"],
+_STANDING: Select[Any] = select(
+    *specimens.c["id", "image_id", "taxon_id", "doubt", "rejected"],
     predictions.c.taxon_id.label("predicted_id"),
     images.c.unassigned_taxon_id,
 ).select_from(specimens.join(images).outerjoin(predictions))

@@ -150,7 +150,7 @@ def list_valves(store: Store, sample_id: int, wanted: ValveFilter) -> Page[Valve
         specimens.c.image_id.in_(select(images.c.id).filter_by(sample_id=sample_id))
     )
     if wanted.status:
-        query = query.where(wanted.status == STATUS)
+        query = query.where(STATUS.in_([wanted.status]))
     with store.database.read() as connection:
         sample_row(connection, sample_id)
         return fetch_page(connection, query, wanted, present, specimens.c.id)

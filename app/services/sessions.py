@@ -77,7 +77,7 @@ def _is(store: Store, secret: str) -> ColumnElement[bool]:
 
 def _find(store: Store, secret: str, is_link: bool) -> Row[Any] | None:
     query = (
-        select(keys.c["id", "name", "role"])
+        select(*keys.c["id", "name", "role"])
         .select_from(sessions.outerjoin(keys))
         .where(_is(store, secret), sessions.c.is_link == is_link)
         .where(sessions.c.expires_at > now(), keys.c.revoked_at.is_(None))

@@ -1,5 +1,8 @@
+import cv2
+import numpy as np
 from sqlalchemy import update
 
+from app.formats.images import decode, encode_png
 from app.services.uploads import Upload, add_image
 from app.storage.tables import predictions
 from tests.lab import EGG, ROD, capture, decide, stocked_sample, valves
@@ -126,6 +129,17 @@ def test_a_prediction_is_kept_until_its_specimen_changes_or_a_new_one_is_asked_f
     assert client.read("/health") == {"settled": False}
     client.settle()
     assert valves(client, route)[-1]["prediction"]["taxon"] == "Egg"
+
+
+def test_an_upright_valve_has_its_broad_pole_at_the_top_however_it_lay(client):
+    client.general()
+    for wedge in ([[40, 50], [40, 110], [260, 80]], [[260, 50], [260, 110], [40, 80]]):
+        pixels = cv2.fillPoly(np.full((160, 300), 240, np.uint8), [np.array(wedge)], 30)
+        (specimen,) = client.add(encode_png(pixels), collection="shapes", polygon=str(wedge))["specimens"]
+        top, bottom = np.array_split(
+            decode(client.get(f"/v1/specimens/{specimen['id']}/upright").content).pixels, 2
+        )
+        assert (top < 128).sum() > 2 * (bottom < 128).sum()
 
 
 def test_pictures_for_the_page(client):

@@ -25,7 +25,7 @@ def main():
     expect.set_options(timeout=120_000)
     with tempfile.TemporaryDirectory() as folder, running_demo(Path(folder)) as demo, chromium() as browser:
         demo.wait_until_settled()
-        page = browser.new_page(viewport={"width": 1400, "height": 860})
+        page = browser.new_page(viewport={"width": 1400, "height": 900})
         page.goto(demo.printed_link)
         sees(page, "Drop or paste a capture")
         hand_over(page, "drop", "synthetic-field.png", encode_png(draw(FIELD, UM_PER_PX, (920, 800)).pixels))

@@ -14,7 +14,7 @@ export function coincide(first, second) {
   return first.length === second.length && first.every(near);
 }
 
-/** The tightest rectangle along the outline's major axis, whose angle is in radians. */
+/** The tightest rectangle along the outline's major axis, whose angle, in radians, points to the broader pole. */
 export function frameAround(outline) {
   let [area, x1, y1, xx, yy, xy] = [0, 0, 0, 0, 0, 0];
   outline.forEach(([a, b], at) => {
@@ -32,7 +32,10 @@ export function frameAround(outline) {
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
   const [left, top, right, bottom] = bounds(outline.map(([x, y]) => [x * cos + y * sin, y * cos - x * sin]));
   const [u, v] = [(left + right) / 2, (top + bottom) / 2];
-  return { x: u * cos - v * sin, y: u * sin + v * cos, angle, length: right - left, breadth: bottom - top };
+  const [length, breadth] = [right - left, bottom - top];
+  const [along, across] = [((x1 * cos + y1 * sin) / area - u) / length, ((y1 * cos - x1 * sin) / area - v) / breadth];
+  const isReversed = (Math.abs(along) >= Math.abs(across) ? along : across) < 0;
+  return { x: u * cos - v * sin, y: u * sin + v * cos, angle: angle + (isReversed ? Math.PI : 0), length, breadth };
 }
 
 /** A freehand stroke without the overshoots and slips that make it cross itself. */
