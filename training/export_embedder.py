@@ -1,4 +1,4 @@
-"""Replace the embedder's training head by a fitted metric, which serves unseen species better, and export it."""
+"""Export the embedder with a fitted metric for its head, which serves unseen species better."""
 
 import numpy as np
 import torch

@@ -37,9 +37,7 @@ def main() -> None:
 
     weights = minimize(surprise, PRIOR).x
     right = sum(meant[np.argmax(rows @ weights)] for rows, meant in choices)
-    print(
-        f"{weights.round(1).tolist()} picks the named valve in {right} of the {len(choices)} where it was found"
-    )
+    print(f"{weights.round(1).tolist()} picks the named valve in {right} of {len(choices)}")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def fit(
     rate: float,
     decay: float = 0.05,
 ) -> None:
-    """Minimises the sum of `losses(random, progress)`, which draws its own batch. The trunk learns more slowly."""
+    """Minimises the sum of `losses(random, progress)`, which draws its own batch."""
     model.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     learning = {key: value for key, value in model.named_parameters() if value.requires_grad}
     groups = [

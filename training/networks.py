@@ -1,5 +1,7 @@
 """The networks, all grown from ImageNet's ResNet-18."""
 
+from itertools import pairwise
+
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
@@ -33,7 +35,7 @@ class Trunk(nn.Module):
         widths = [64, 64, 128, 256, 512][: depth + 1]
         self.layer = nn.ModuleList(
             nn.Sequential(Block(before, after, after // before), Block(after, after))
-            for before, after in zip(widths, widths[1:], strict=False)
+            for before, after in pairwise(widths)
         )
         weights = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
         if not colour:

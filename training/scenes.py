@@ -27,7 +27,7 @@ def any_valve(random: Generator, stock: Stock) -> Valve:
 
 
 def view_showing(valve: Valve, proportions: float, length: float, angle: float, place: Floats) -> Frame:
-    """The view in which the valve is `length` views long, turned by `angle`, and at `place` (±0.5 is the edge)."""
+    """The view with the valve `length` views long, turned by `angle`, at `place` (±0.5 is the edge)."""
     own, span = valve.frame, valve.frame.length / length
     x, y = [own.x, own.y] - rotation(own.angle - angle) @ (place * [span, span * proportions])
     return Frame(x, y, own.angle - angle, span, span * proportions)
@@ -42,7 +42,7 @@ def random_view(random: Generator, picture: Pyramid, span: float, proportions: f
 def paste(
     random: Generator, canvas: Floats, valve: Valve, view: Frame, contrast: float, hide: float
 ) -> Outline:
-    """Adds the valve and its halo to the canvas, fading what is under it by `hide`. Returns its outline there."""
+    """Adds the valve and its halo, fading what is under it by `hide`. Returns its outline there."""
     size: Size = (canvas.shape[1], canvas.shape[0])
     outline = view.to_patch(valve.outline, size)
     inside = fill(outline, size)
@@ -61,7 +61,7 @@ def paste(
 
 
 def beside_itself(random: Generator, valve: Valve, view: Frame, side: int) -> Frame:
-    """The view that shows a copy of the valve touching the valve itself, as `view` shows that. Chains lie so."""
+    """The view of a copy that touches the valve as `view` shows it. Valves of one chain lie so."""
     own = valve.frame
     roundness = own.breadth / own.length
     turn = math.pi / 2 + random.normal(0, 0.12 + 1.5 * roundness**4)

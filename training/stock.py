@@ -92,7 +92,7 @@ def _tidy(outline: Outline) -> Outline:
 
 
 def bent_valves(random: Generator, valves: list[Valve]) -> list[Valve]:
-    """Copies of the slender valves, bent into arcs of up to a half circle. Real ones that curve so are rare."""
+    """Copies of the slender valves, bent into arcs of up to a half circle, as few real ones are."""
     bent = []
     for valve in valves:
         if valve.frame.length < 5 * valve.frame.breadth:
@@ -123,6 +123,14 @@ def _plain_drawing(random: Generator, outline: Outline) -> Valve:
     """A silhouette, a line drawing or a striped figure, as in keys and plates."""
     if random.random() < 0.4:
         outline = _ellipse(Frame(0, 0, 0, 400, 400 / log_uniform(random, 1, 9)))
+    elif random.random() < 0.25:  # A crescent: the space between two arcs on one chord.
+        outer = random.uniform(1.2, 2.2)
+        arcs = [
+            (np.exp(1j * np.linspace(-a, a, 100)) - math.cos(a)) / math.sin(a)
+            for a in (outer, outer - random.uniform(0.3, 0.7))
+        ]
+        points = 200 * np.concatenate([arcs[0], arcs[1][-2:0:-1]])
+        outline = np.column_stack([points.real, points.imag])
     frame = Frame.around(outline)
     size = (420, max(24, round(420 * frame.breadth / frame.length)) + 60)
     outline = resample(frame.to_patch(outline, (360, size[1] - 60)) + 30, 256)

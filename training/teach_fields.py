@@ -1,9 +1,9 @@
 """Outline the valves of the `fields` training captures with the teacher.
 
 `field_boxes.csv` is model-labelled: a vision-language model looked at each capture and gave a rough box for
-the valve that the capture's label names (`named`), for every other clear valve (`other`), and for fragments and
-blurs that should count neither as valves nor as debris (`unsure`). It then looked at the teacher's
-masks and called each `good` or `bad`.
+the valve that the capture's label names (`named`), for every other clear valve (`other`), and for
+fragments and blurs that should count neither as valves nor as debris (`unsure`). It then looked at the
+teacher's masks and called each `good` or `bad`.
 """
 
 import csv

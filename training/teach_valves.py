@@ -12,7 +12,7 @@ MIN_MERIT = 0.58
 
 
 def textured_box(grey: Pixels) -> Floats:
-    """The box of the largest textured patch, scale bars aside. Given the whole crop, the teacher takes the halo."""
+    """The largest textured patch, scale bars aside. Given the whole crop, the teacher takes the halo."""
     scale = 256 / grey.shape[0]
     small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     edges = edge_strength(small.astype(np.float32))

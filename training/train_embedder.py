@@ -21,11 +21,11 @@ from training.scenes import pick, random_view
 from training.stock import Valve
 from training.teach_fields import field_boxes
 
-STEPS = 4800
+STEPS = 4400
 BATCH = 48
 DIMENSIONS = 384
 # The first part of training is on small views, which cost half as much, and teaches species and genera only.
-FIRST_PART = 0.3126
+FIRST_PART = 0.341
 SMALL_HALF = (160, 64)
 SHARPNESS = 16
 UNNAMED = -100
@@ -61,7 +61,7 @@ def half_sample(random: Generator, valve: Valve, size: Size, debris: Pyramid) ->
     turn = random.uniform(0, 2 * math.pi) if roundness > 0.89 else random.normal(0, 0.035 * roundness)
     angle = own.angle + turn + math.pi * random.integers(2)
     along, across = np.exp(random.normal(0, [0.012, 0.035])) * MARGIN * [own.length, own.breadth]
-    shift = [(HALF_SHARE - 1) / 2 * along, 0] + random.normal(0, [0.005 * along, 0.015 * across])
+    shift = random.normal([(HALF_SHARE - 1) / 2 * along, 0], [0.005 * along, 0.015 * across])
     x, y = [own.x, own.y] + rotation(angle) @ shift
     view = Frame(x, y, angle, along * HALF_SHARE * log_uniform(random, 0.94, 1.06), across)
     view = Frame(

@@ -1,7 +1,7 @@
 """A valve's appearance as a vector.
 
-The network sees half a valve at a time, from a tip to just past the centre. Both halves and their mirror images
-are averaged, so neither turning nor mirroring changes the result.
+The network sees half a valve at a time, from a tip to just past the centre. Both halves and their
+mirror images are averaged, so neither turning nor mirroring changes the result.
 """
 
 import math

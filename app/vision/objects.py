@@ -1,13 +1,18 @@
-"""Finding the objects of a `general` collection, with the classical outliner."""
+"""Finding objects with the classical outliner."""
+
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from app.science.arrays import Outline, Pixels
+from app.science.frames import Frame, fill
 from app.science.outline import signed_area, touches_edge
 from app.vision.classical import outline_objects
 from app.vision.hints import Box, Point
 from app.vision.sighting import Sighting
+
+TONE_SPREAD = 8
 
 
 def find_objects(pixels: Pixels, hint: Point | Box | None = None) -> list[Sighting]:
@@ -28,6 +33,19 @@ def find_objects(pixels: Pixels, hint: Point | Box | None = None) -> list[Sighti
         Sighting(outline, None, ("cut",) if touches_edge(outline, width, height) else (), float(share))
         for outline, share in zip(outlines, weights / weights.sum(), strict=True)
     ]
+
+
+def find_silhouette(grey: Pixels) -> list[Sighting]:
+    """The main object of a picture in two tones, if it is a solid shape and no bar or frame."""
+    dark, light = grey <= int(grey.min()) + TONE_SPREAD, grey >= int(grey.max()) - TONE_SPREAD
+    if np.mean(dark ^ light) < 0.97:
+        return []
+    for main in find_objects(grey)[:1]:
+        frame, area = Frame.around(main.outline), signed_area(main.outline)
+        darkness = dark[fill(main.outline, (grey.shape[1], grey.shape[0])) > 0].mean()
+        if abs(darkness - 0.5) > 0.4 and 0.02 * grey.size < area < 0.9 * frame.length * frame.breadth:
+            return [replace(main, prominence=1)]
+    return []
 
 
 def _depth(outline: Outline, x: float, y: float) -> float:

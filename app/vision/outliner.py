@@ -33,7 +33,7 @@ class Traced:
 
 
 def viewport(frame: Frame) -> Frame:
-    """What the network sees of a frame. Thin valves get extra room, as a small error in angle loses their tips."""
+    """What the network sees of a frame. Thin valves get more room, lest a small turn lose their tips."""
     return replace(frame, length=1.2 * frame.length, breadth=1.35 * frame.breadth + 0.05 * frame.length)
 
 

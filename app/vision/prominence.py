@@ -46,6 +46,6 @@ def _flags(valve: Traced, width: int, height: int) -> tuple[Flag, ...]:
     raised: dict[Flag, bool] = {
         "cut": _is_cut(valve, width, height),
         "overlapped": valve.overlapped > 0.5,
-        "blurred": valve.blurred > 0.5,
+        "blurred": valve.blurred > 0.3,
     }
     return tuple(flag for flag, applies in raised.items() if applies)

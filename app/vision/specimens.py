@@ -19,7 +19,7 @@ from app.vision.embedder import embed_valve
 from app.vision.encoder import embed_object
 from app.vision.hints import Hint, Polygon, check_hint
 from app.vision.networks import Networks
-from app.vision.objects import find_objects
+from app.vision.objects import find_objects, find_silhouette
 from app.vision.sighting import Flag, Sighting
 from app.vision.valves import find_valves
 
@@ -28,7 +28,7 @@ PIPELINE_VERSION = 1
 
 Subject = Literal["diatom", "general"]
 
-# The first specimen takes an upload's name only if it is this many times likelier to be meant than the second.
+# The first specimen takes an upload's name only if it is this many times as prominent as the second.
 CLEAR_LEAD = 1.5
 
 
@@ -63,13 +63,15 @@ def describe_specimens(
         sightings = [Sighting(hint.outline, flags=("cut",) if cut else ())]
     elif subject == "diatom":
         sightings = find_valves(grey, hint, networks)
+        if not sightings and hint is None:  # A drawn shape that is like no valve was still meant.
+            sightings = find_silhouette(grey.pixels)
     else:
         sightings = find_objects(pixels, hint)
     return [_describe(picture, grey, sighting, subject, um_per_px, networks) for sighting in sightings]
 
 
 def has_clear_subject(descriptions: list[Description]) -> bool:
-    """False where nothing was found, or where another specimen is about as likely to be meant as the first."""
+    """False where nothing was found, or another specimen is about as likely to be meant."""
     first, second, *_ = [description.prominence for description in descriptions] + [0.0, 0.0]
     return first > CLEAR_LEAD * second
 
@@ -109,7 +111,7 @@ def _describe(
 
 
 def straightened(pixels: Pixels, outline: Outline, longest_side: int = 1024) -> tuple[Pixels, float]:
-    """The specimen lying level with a small margin, and how many of the original's pixels one of its pixels spans."""
+    """The specimen lying level with a small margin, and the original's pixels for each of its own."""
     frame = Frame.around(outline)
     margin = 0.04 * frame.length + 0.1 * frame.breadth
     view = frame.grown(1 + margin / frame.length, 1 + margin / frame.breadth)

@@ -155,6 +155,7 @@ def shared_area(first: Outline, second: Outline) -> float:
     """The share of the smaller outline that lies inside the other."""
     if (first.min(axis=0) > second.max(axis=0)).any() or (second.min(axis=0) > first.max(axis=0)).any():
         return 0.0
-    frame, size = Frame.around(min(first, second, key=signed_area)), (64, 32)
-    one, other = (fill(frame.to_patch(outline, size), size) > 0 for outline in (first, second))
-    return float((one & other).sum() / max(1, min(one.sum(), other.sum())))
+    pair = sorted([first, second], key=signed_area)
+    frame, size = Frame.around(pair[0]), (64, 32)
+    smaller, larger = (fill(frame.to_patch(outline, size), size) > 0 for outline in pair)
+    return float((smaller & larger).sum() / smaller.sum())
