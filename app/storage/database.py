@@ -55,7 +55,8 @@ class Database:
     def location(self) -> str:
         """Where the store is, without a password."""
         url = self.engine.url
-        return str(url.database) if self._is_sqlite else f"PostgreSQL {url.database} on {url.host}"
+        host = url.host or url.query.get("host", "this machine")
+        return str(url.database) if self._is_sqlite else f"PostgreSQL {url.database} on {host}"
 
     def close(self) -> None:
         self.engine.dispose()
