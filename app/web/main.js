@@ -72,7 +72,10 @@ async function route() {
     if (!(error instanceof ApiError)) throw error;
     if (!root.isConnected) return;
     if (error.status === 401) return askToSignIn();
-    fill(root, emptyState("This cannot be shown", error.message, el("button", { onclick: route }, "Try again")));
+    fill(
+      root,
+      emptyState("This cannot be shown", error.message, el("button", { onclick: route }, "Try again")),
+    );
   }
 }
 

@@ -1,4 +1,6 @@
 import csv
+import io
+import zipfile
 
 from playwright.sync_api import expect
 
@@ -6,7 +8,7 @@ from app.formats.images import encode_png
 from app.vision.synthetic import draw_field
 from tests.lab import multiply
 from tests.support import valve
-from tests.web.gestures import click, drop_folder, press, sees
+from tests.web.gestures import click, drop_folder, hand_over, press, sees
 
 
 def counts_are(page, to_review, confirmed, rejected):
@@ -104,6 +106,20 @@ def test_selections_take_another_candidate_or_a_doubt_and_outlive_a_look_at_the_
     click(page, "Delete")
     expect(page.get_by_role("link", name="Selections")).to_have_count(0)
     assert demo.api.get(f"/v1/samples/{sample}").status_code == 404
+
+
+def test_a_zip_is_added_to_a_sample_and_predicted(page, demo):
+    page.goto(f"/#/sample/{demo.post('/v1/samples', name='Zipped')['id']}")
+    sees(page, "Files or a zip will do too")
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        zipped.writestr("slide/1.png", valve("oval", 8))
+    hand_over(page, "drop", "slide.zip", archive.getvalue())
+    sees(page, "Add 1 file")
+    press(page, "Enter")
+    sees(page, "1 added")
+    counts_are(page, 1, 0, 0)
+    expect(page.locator(".count")).to_contain_text("Synthetica ovalis")
 
 
 def test_a_grid_of_thousands_holds_only_the_tiles_in_sight(page, demo):

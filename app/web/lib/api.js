@@ -70,7 +70,8 @@ export async function submit(path, fields, signal) {
 }
 
 export async function signIn(secret) {
-  if (!/^[ -~]+$/.test(secret)) throw new ApiError("That is not a key: it has characters that no key has.", 401);
+  if (!/^[ -~]+$/.test(secret))
+    throw new ApiError("That is not a key: it has characters that no key has.", 401);
   await request("/session", { method: "POST", headers: { Authorization: `Bearer ${secret}` } });
 }
 

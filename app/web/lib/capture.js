@@ -63,7 +63,9 @@ export class Capture {
     if (this.image) {
       valve = await this.#storeMark(hint, replaced);
     } else {
-      const asText = Object.fromEntries(Object.entries(hint).map(([kind, numbers]) => [kind, String(numbers)]));
+      const asText = Object.fromEntries(
+        Object.entries(hint).map(([kind, numbers]) => [kind, String(numbers)]),
+      );
       const [found] = (await submit("/v1/search", { ...this.#fields, ...asText })).specimens;
       if (!found) throw new ApiError("No valve was found there. Try a box that fits it closely.", 422);
       valve = { ...found, hint, replaces: replaced?.replaces ?? replaced?.outline };
@@ -75,7 +77,9 @@ export class Capture {
   /** Gives the review, which `undo` takes. */
   async decide(valve, { taxon = null, doubt = null, rejected = false }) {
     await this.#store();
-    const review = await send("POST", "/v1/reviews", { decisions: [{ specimen_id: valve.id, taxon, doubt, rejected }] });
+    const review = await send("POST", "/v1/reviews", {
+      decisions: [{ specimen_id: valve.id, taxon, doubt, rejected }],
+    });
     await this.#refresh();
     return review;
   }
@@ -87,17 +91,25 @@ export class Capture {
 
   async #refresh() {
     this.image = await get(`/v1/images/${this.image.id}`);
-    for (const valve of this.valves) Object.assign(valve, this.image.specimens.find(({ id }) => id === valve.id));
+    for (const valve of this.valves)
+      Object.assign(
+        valve,
+        this.image.specimens.find(({ id }) => id === valve.id),
+      );
   }
 
   /** Store the file, and repeat on the stored image each mark that was made here. */
   async #store() {
     const image = this.image ?? (await submit("/v1/images", this.#fields));
     this.image = image;
-    const storedAs = (outline) => outline && image.specimens.find((stored) => coincide(stored.outline, outline));
+    const storedAs = (outline) =>
+      outline && image.specimens.find((stored) => coincide(stored.outline, outline));
     for (const valve of this.valves.filter(({ id }) => !id)) {
       const hint = valve.hint ?? { polygon: valve.outline };
-      Object.assign(valve, storedAs(valve.outline) ?? (await this.#storeMark(hint, storedAs(valve.replaces))));
+      Object.assign(
+        valve,
+        storedAs(valve.outline) ?? (await this.#storeMark(hint, storedAs(valve.replaces))),
+      );
     }
   }
 

@@ -5,7 +5,8 @@ import { el } from "./dom.js";
 export function chooseFiles({ folder = false, multiple = true } = {}) {
   const input = el("input", { type: "file", multiple, webkitdirectory: folder });
   return new Promise((resolve) => {
-    input.onchange = () => resolve(inOrder([...input.files].map((file) => named(file, file.webkitRelativePath))));
+    input.onchange = () =>
+      resolve(inOrder([...input.files].map((file) => named(file, file.webkitRelativePath))));
     input.oncancel = () => resolve([]);
     input.click();
   });
@@ -20,7 +21,9 @@ export function acceptDrops(target, take) {
   target.addEventListener("drop", async (event) => {
     target.classList.remove("dropping");
     const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
-    const found = items.map((item) => (item.webkitGetAsEntry() ? walk(item.webkitGetAsEntry()) : item.getAsFile()));
+    const found = items.map((item) =>
+      item.webkitGetAsEntry() ? walk(item.webkitGetAsEntry()) : item.getAsFile(),
+    );
     const files = inOrder((await Promise.all(found)).flat());
     if (files.length) await take(files);
   });
@@ -35,7 +38,7 @@ async function walk(entry) {
   const reader = entry.createReader();
   const files = [];
   // A reader gives a hundred entries at a time.
-  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length; ) {
+  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length;) {
     files.push(...(await Promise.all(batch.map(walk))).flat());
   }
   return files;

@@ -2,8 +2,18 @@
 
 import { el } from "./dom.js";
 
-export const DOUBTS = { cf: "cf.", genus_only: "genus only", girdle_view: "girdle view", fragment: "fragment" };
-export const FLAGS = { cut: "cut by the edge", overlapped: "overlapped", blurred: "blurred", unmatched: "older outline" };
+export const DOUBTS = {
+  cf: "cf.",
+  genus_only: "genus only",
+  girdle_view: "girdle view",
+  fragment: "fragment",
+};
+export const FLAGS = {
+  cut: "cut by the edge",
+  overlapped: "overlapped",
+  blurred: "blurred",
+  unmatched: "older outline",
+};
 export const MEASURES = {
   length_um: { label: "Length", unit: "µm" },
   width_um: { label: "Width", unit: "µm" },
@@ -13,7 +23,10 @@ const RANK_WORDS = /((?<=^|\s)(?:cf|aff|spp?|var|f|ssp|subsp)\.(?=\s|$))/;
 
 /** In italics, but for words such as "var." and "cf.". */
 export function taxonName(name) {
-  return el("i.taxon", name.split(RANK_WORDS).map((part, at) => (at % 2 ? el("span.rank", part) : part)));
+  return el(
+    "i.taxon",
+    name.split(RANK_WORDS).map((part, at) => (at % 2 ? el("span.rank", part) : part)),
+  );
 }
 
 /** A determination in words. */
@@ -38,7 +51,7 @@ export function decimal(value, digits = 1) {
 }
 
 export function span(low, high) {
-  const [from, to] = [low, high].map((limit) => limit == null ? null : Number(limit.toFixed(1)));
+  const [from, to] = [low, high].map((limit) => (limit == null ? null : Number(limit.toFixed(1))));
   if (from == null) return `≤ ${to}`;
   if (to == null) return `≥ ${from}`;
   return from === to ? `${from}` : `${from}–${to}`;

@@ -3,7 +3,12 @@
 /** [left, top, right, bottom] */
 export function bounds(points) {
   return points.reduce(
-    ([left, top, right, bottom], [x, y]) => [Math.min(left, x), Math.min(top, y), Math.max(right, x), Math.max(bottom, y)],
+    ([left, top, right, bottom], [x, y]) => [
+      Math.min(left, x),
+      Math.min(top, y),
+      Math.max(right, x),
+      Math.max(bottom, y),
+    ],
     [Infinity, Infinity, -Infinity, -Infinity],
   );
 }
@@ -33,9 +38,18 @@ export function frameAround(outline) {
   const [left, top, right, bottom] = bounds(outline.map(([x, y]) => [x * cos + y * sin, y * cos - x * sin]));
   const [u, v] = [(left + right) / 2, (top + bottom) / 2];
   const [length, breadth] = [right - left, bottom - top];
-  const [along, across] = [((x1 * cos + y1 * sin) / area - u) / length, ((y1 * cos - x1 * sin) / area - v) / breadth];
+  const [along, across] = [
+    ((x1 * cos + y1 * sin) / area - u) / length,
+    ((y1 * cos - x1 * sin) / area - v) / breadth,
+  ];
   const isReversed = (Math.abs(along) >= Math.abs(across) ? along : across) < 0;
-  return { x: u * cos - v * sin, y: u * sin + v * cos, angle: angle + (isReversed ? Math.PI : 0), length, breadth };
+  return {
+    x: u * cos - v * sin,
+    y: u * sin + v * cos,
+    angle: angle + (isReversed ? Math.PI : 0),
+    length,
+    breadth,
+  };
 }
 
 /** A freehand stroke without the overshoots and slips that make it cross itself. */
@@ -60,5 +74,7 @@ function meet(a, b, c, d) {
 }
 
 function enclosed(loop) {
-  return Math.abs(loop.reduce((sum, point, at) => sum + turn([0, 0], point, loop[(at + 1) % loop.length]), 0));
+  return Math.abs(
+    loop.reduce((sum, point, at) => sum + turn([0, 0], point, loop[(at + 1) % loop.length]), 0),
+  );
 }

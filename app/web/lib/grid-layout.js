@@ -29,5 +29,7 @@ export function itemBeyond(rows, item, step) {
   const place = tiles.findIndex(({ cells }) => cells.some((cell) => cell.item === item));
   if (place < 0) return null;
   const from = tiles[place].cells.find((cell) => cell.item === item).column;
-  return tiles[place + step]?.cells.toSorted((a, b) => Math.abs(a.column - from) - Math.abs(b.column - from))[0].item;
+  return tiles[place + step]?.cells.toSorted(
+    (a, b) => Math.abs(a.column - from) - Math.abs(b.column - from),
+  )[0].item;
 }

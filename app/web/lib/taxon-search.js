@@ -8,14 +8,18 @@ function folded(text) {
 
 function spellings(taxon) {
   if (!indexed.has(taxon)) {
-    indexed.set(taxon, { code: folded(taxon.code ?? ""), names: [taxon.name, ...taxon.synonyms].map(folded) });
+    indexed.set(taxon, {
+      code: folded(taxon.code ?? ""),
+      names: [taxon.name, ...taxon.synonyms].map(folded),
+    });
   }
   return indexed.get(taxon);
 }
 
 function startsWords(name, parts) {
   let matched = 0;
-  for (const word of name.split(" ")) if (matched < parts.length && word.startsWith(parts[matched])) matched++;
+  for (const word of name.split(" "))
+    if (matched < parts.length && word.startsWith(parts[matched])) matched++;
   return matched === parts.length;
 }
 

@@ -1,15 +1,33 @@
-// Sending many files. Both ways give `{outcomes, problems}`, which account for every one.
+// Sending many files. Each way gives `{outcomes, problems}`, which accounts for every one.
 
 import { ApiError, followJob, getAll, postForm, submit } from "./api.js";
 import { guardingTheTab } from "./timing.js";
 
 const PARALLEL_UPLOADS = 3;
+const RELOAD_MILLISECONDS = 2000;
 const [BATCH_FILES, BATCH_BYTES] = [1000, 200 * 2 ** 20];
 
-export const isZip = (file) => /\.zip$/i.test(file.name);
+/** Add files to a sample, whose worksheet follows along. Only an import job can open a zip. */
+export async function addCaptures(sampleId, files, scale, sheet, progress) {
+  if (files.some((file) => /\.zip$/i.test(file.name))) {
+    const report = await importFiles(files, { sample_id: sampleId, ...scale }, progress).finally(() =>
+      progress.hide(),
+    );
+    await sheet.predictAgain();
+    return report;
+  }
+  let reloaded = 0;
+  const report = await uploadCaptures(sampleId, files, scale, progress, () => {
+    if (Date.now() - reloaded < RELOAD_MILLISECONDS) return;
+    reloaded = Date.now();
+    sheet.load();
+  });
+  await sheet.load();
+  return report;
+}
 
 /** One request a capture, so that each can be reviewed as soon as it is in. */
-export async function uploadCaptures(sampleId, files, scale, progress, onAdded) {
+async function uploadCaptures(sampleId, files, scale, progress, onAdded) {
   const report = { outcomes: {}, problems: [] };
   const note = (outcome, problem) => {
     report.outcomes[outcome] = (report.outcomes[outcome] ?? 0) + 1;
@@ -24,7 +42,8 @@ export async function uploadCaptures(sampleId, files, scale, progress, onAdded) 
         const image = await response.json();
         note(response.status === 201 ? "accepted" : "already_there");
         const cause = "No valve was found. Open it to mark one.";
-        if (!image.specimens.length) note("empty", { name: file.name, cause, href: `#/identify/${image.id}` });
+        if (!image.specimens.length)
+          note("empty", { name: file.name, cause, href: `#/identify/${image.id}` });
         onAdded();
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
@@ -52,7 +71,8 @@ export async function importFiles(files, fields, progress) {
   const report = { outcomes: {}, problems: [] };
   for (const job of jobs) {
     const { result } = await followJob(job, ({ done, total }) => progress.update("Importing", done, total));
-    for (const [name, number] of Object.entries(result)) report.outcomes[name] = (report.outcomes[name] ?? 0) + number;
+    for (const [name, number] of Object.entries(result))
+      report.outcomes[name] = (report.outcomes[name] ?? 0) + number;
     const refused = result.refused ? await getAll(`/v1/imports/${job.id}/files`, { status: "refused" }) : [];
     report.problems.push(...refused.map(({ file, cause, row }) => ({ name: file, cause, row })));
   }

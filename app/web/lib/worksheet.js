@@ -34,7 +34,13 @@ export class Worksheet {
 
   /** `say(valve)` gives `{taxon, doubt, rejected}`. */
   decide(valves, say) {
-    const decisions = valves.map((valve) => ({ specimen_id: valve.id, taxon: null, doubt: null, rejected: false, ...say(valve) }));
+    const decisions = valves.map((valve) => ({
+      specimen_id: valve.id,
+      taxon: null,
+      doubt: null,
+      rejected: false,
+      ...say(valve),
+    }));
     this.#unsent.add(decisions);
     this.#apply(decisions);
     this.#listeners.onValves();
@@ -50,7 +56,8 @@ export class Worksheet {
         throw error;
       }
       this.#unsent.delete(decisions);
-      for (const decision of decisions) Object.assign(this.#byId.get(decision.specimen_id) ?? {}, { saved: decision });
+      for (const decision of decisions)
+        Object.assign(this.#byId.get(decision.specimen_id) ?? {}, { saved: decision });
       if (!this.#unsent.size) await this.#count();
     });
   }
@@ -86,13 +93,19 @@ export class Worksheet {
   groups(status) {
     const surest = new Map();
     for (const { prediction } of this.valves) {
-      if (prediction) surest.set(prediction.taxon, Math.max(prediction.probability, surest.get(prediction.taxon) ?? 0));
+      if (prediction)
+        surest.set(prediction.taxon, Math.max(prediction.probability, surest.get(prediction.taxon) ?? 0));
     }
     const sureness = ({ prediction }) => prediction?.probability ?? 0;
     const isUnsure = (valve) => status === "open" && sureness(valve) < LEAST_SURE;
     const nameOf = (valve) => (status === "rejected" || isUnsure(valve) ? null : proposedName(valve));
     const rank = ({ name, isTaxon }) => (status !== "open" ? 0 : isTaxon ? surest.get(name) : -1);
-    return [...Map.groupBy(this.valves.filter((valve) => valve.status === status), nameOf)]
+    return [
+      ...Map.groupBy(
+        this.valves.filter((valve) => valve.status === status),
+        nameOf,
+      ),
+    ]
       .map(([name, items]) => ({
         name: name ?? (status === "open" ? "Like nothing in the library" : "Rejected"),
         isTaxon: name != null,
@@ -105,7 +118,12 @@ export class Worksheet {
     const [valves] = await Promise.all([getAll(`${this.#route}/specimens`), this.#count()]);
     // A valve stays the same object, so that the selection outlives a reload.
     this.valves = valves.map((valve) => {
-      const saved = { specimen_id: valve.id, taxon: valve.taxon, doubt: valve.doubt, rejected: valve.status === "rejected" };
+      const saved = {
+        specimen_id: valve.id,
+        taxon: valve.taxon,
+        doubt: valve.doubt,
+        rejected: valve.status === "rejected",
+      };
       return Object.assign(this.#byId.get(valve.id) ?? {}, valve, { saved });
     });
     this.#byId = new Map(this.valves.map((valve) => [valve.id, valve]));

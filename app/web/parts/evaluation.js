@@ -8,27 +8,46 @@ import { Progress } from "./progress.js";
 
 export async function evaluationPanel(signal) {
   const { collection } = workspace;
-  const jobs = (await getAll("/v1/jobs", { kind: "evaluation" }, signal)).filter((job) => job.parameters.collection === collection);
+  const jobs = (await getAll("/v1/jobs", { kind: "evaluation" }, signal)).filter(
+    (job) => job.parameters.collection === collection,
+  );
   const progress = new Progress();
   const report = el("span");
-  const start = el("button", { onclick: () => follow(send("POST", "/v1/evaluations", { collection })) }, "Evaluate");
+  const start = el(
+    "button",
+    { onclick: () => follow(send("POST", "/v1/evaluations", { collection })) },
+    "Evaluate",
+  );
 
   function offer(job) {
     const href = `/v1/evaluations/${job.id}/report.html`;
-    fill(report, el("a", { href, target: "_blank" }, "Open the report"), " ", el("small", moment(job.finished_at)));
+    fill(
+      report,
+      el("a", { href, target: "_blank" }, "Open the report"),
+      " ",
+      el("small", moment(job.finished_at)),
+    );
   }
 
   async function follow(job) {
     start.disabled = true;
     try {
-      offer(await followJob(await job, ({ stage, done, total }) => progress.update(stage ?? "Waiting", done, total), signal));
+      offer(
+        await followJob(
+          await job,
+          ({ stage, done, total }) => progress.update(stage ?? "Waiting", done, total),
+          signal,
+        ),
+      );
     } finally {
       start.disabled = false;
       progress.hide();
     }
   }
 
-  const [finished, unfinished] = [["done"], ["queued", "running"]].map((states) => jobs.findLast(({ state }) => states.includes(state)));
+  const [finished, unfinished] = [["done"], ["queued", "running"]].map((states) =>
+    jobs.findLast(({ state }) => states.includes(state)),
+  );
   if (finished) offer(finished);
   if (unfinished) follow(unfinished);
   return el(

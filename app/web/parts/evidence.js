@@ -28,16 +28,22 @@ export class Evidence {
         caption: `ref. ${at + 1}`,
         href: `#/specimen/${specimen_id}`,
       });
-      const [own, ...others] = await Promise.all([this.#ownPicture, ...(this.candidate?.references ?? []).map(reference)]);
+      const [own, ...others] = await Promise.all([
+        this.#ownPicture,
+        ...(this.candidate?.references ?? []).map(reference),
+      ]);
       current.throwIfAborted();
-      fill(this.#stage, plate([{ ...own, caption: "this one" }, ...others]), this.#enlarger).classList.remove("waiting");
+      fill(this.#stage, plate([{ ...own, caption: "this one" }, ...others]), this.#enlarger).classList.remove(
+        "waiting",
+      );
     });
   }
 
   /** `ownPicture` may be a promise. The candidate called `preferred` is shown first, if there is one. */
   show(result, ownPicture, preferred) {
     [this.#result, this.#ownPicture] = [result, ownPicture];
-    this.candidate = result.candidates.find(({ taxon }) => taxon === preferred) ?? result.candidates[0] ?? null;
+    this.candidate =
+      result.candidates.find(({ taxon }) => taxon === preferred) ?? result.candidates[0] ?? null;
     this.#draw();
   }
 
@@ -76,7 +82,11 @@ export class Evidence {
     const row = (candidate, place) =>
       el(
         "button.candidate",
-        { "aria-pressed": candidate === chosen, vars: { share: candidate.probability }, onclick: () => this.choose(place) },
+        {
+          "aria-pressed": candidate === chosen,
+          vars: { share: candidate.probability },
+          onclick: () => this.choose(place),
+        },
         el("kbd", `${place + 1}`),
         taxonName(candidate.taxon),
         el("span.code", candidate.code),
@@ -84,7 +94,9 @@ export class Evidence {
       );
     fill(
       this.element,
-      chosen ? [verdict(result), el("div.candidates", result.candidates.slice(0, 5).map(row))] : emptyLibraryNotice(),
+      chosen
+        ? [verdict(result), el("div.candidates", result.candidates.slice(0, 5).map(row))]
+        : emptyLibraryNotice(),
       this.#stage,
       measures(result.measurements, chosen?.ranges),
       chosen?.description && el("p.prose", chosen.description),
@@ -100,7 +112,12 @@ function verdict({ verdict: level, genera: [genus], flags }) {
     genus: ["Sure of the genus only", [taxonName(genus.genus), ` ${probability(genus.probability)}`]],
     unknown: ["Not sure", !flags.length && "it may not be in the library"],
   }[level];
-  return el(`p.verdict.${level}`, el("strong", headline), el("span.advice", advice), flags.map((flag) => el("span.chip", FLAGS[flag] ?? flag)));
+  return el(
+    `p.verdict.${level}`,
+    el("strong", headline),
+    el("span.advice", advice),
+    flags.map((flag) => el("span.chip", FLAGS[flag] ?? flag)),
+  );
 }
 
 function reasons({ taxon, rule, stale }) {

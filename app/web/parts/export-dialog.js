@@ -5,8 +5,15 @@ import { el } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { ask, checkbox, field, select } from "./dialog.js";
 
-const TABLES = [["count", "Counts: taxa × samples"], ["percent", "Percentages: taxa × samples"], ["summary", "Diversity and indices"]];
-const FORMATS = [["xlsx", "Excel (.xlsx)"], ["csv", "CSV"]];
+const TABLES = [
+  ["count", "Counts: taxa × samples"],
+  ["percent", "Percentages: taxa × samples"],
+  ["summary", "Diversity and indices"],
+];
+const FORMATS = [
+  ["xlsx", "Excel (.xlsx)"],
+  ["csv", "CSV"],
+];
 
 /** All `samples` are of one collection. `unreviewed` is how many of their valves are still open. */
 export function exportCounts(samples, unreviewed) {
@@ -17,7 +24,10 @@ export function exportCounts(samples, unreviewed) {
         ? address("/v1/counts/summary", chosen)
         : address("/v1/counts", { ...chosen, values: table, predicted: Boolean(predicted) });
     const href = URL.createObjectURL(await (await request(url)).blob());
-    el("a", { href, download: `${samples.length === 1 ? samples[0].name : "samples"} ${table}.${format}` }).click();
+    el("a", {
+      href,
+      download: `${samples.length === 1 ? samples[0].name : "samples"} ${table}.${format}`,
+    }).click();
     URL.revokeObjectURL(href);
   }
   const body = [

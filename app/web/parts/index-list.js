@@ -24,21 +24,47 @@ export async function indexList() {
     el("header.title", el("h2", "Indices"), el("button", { onclick: load }, "Load coefficients…")),
     indices.length
       ? el("table.listing", indices.map(row))
-      : el("p.muted", "Load your table of sensitivities and indicator values, and every sample shows that index. Frustule ships none."),
+      : el(
+          "p.muted",
+          "Load your table of sensitivities and indicator values, and every sample shows that index. Frustule ships none.",
+        ),
   );
 }
 
 async function load() {
   const body = [
-    field("Sheet", input("file", null, { type: "file", required: true }), "CSV or xlsx, with the columns taxon or code, s and v."),
-    el("div.pair", field("Name", input("name", "IPS", { required: true })), field("Value", select("scale", Object.entries(SCALES)))),
+    field(
+      "Sheet",
+      input("file", null, { type: "file", required: true }),
+      "CSV or xlsx, with the columns taxon or code, s and v.",
+    ),
+    el(
+      "div.pair",
+      field("Name", input("name", "IPS", { required: true })),
+      field("Value", select("scale", Object.entries(SCALES))),
+    ),
   ];
-  const loaded = await ask({ title: "Load coefficients", body, action: "Load", submit: (typed) => submit("/v1/indices", typed) });
-  if (loaded?.refusals.length) await showProblems(`Loaded without ${counted(loaded.refusals.length, "row")}`, loaded.refusals);
+  const loaded = await ask({
+    title: "Load coefficients",
+    body,
+    action: "Load",
+    submit: (typed) => submit("/v1/indices", typed),
+  });
+  if (loaded?.refusals.length)
+    await showProblems(`Loaded without ${counted(loaded.refusals.length, "row")}`, loaded.refusals);
   if (loaded) go();
 }
 
 async function remove({ id, name }) {
   const body = el("p", "Counts stay as they are. You can load the sheet again.");
-  if (await ask({ title: `Delete ${name}?`, body, action: "Delete", danger: true, submit: () => send("DELETE", `/v1/indices/${id}`) })) go();
+  if (
+    await ask({
+      title: `Delete ${name}?`,
+      body,
+      action: "Delete",
+      danger: true,
+      submit: () => send("DELETE", `/v1/indices/${id}`),
+    })
+  )
+    go();
 }

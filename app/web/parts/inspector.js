@@ -12,7 +12,7 @@ const LINGER_MILLISECONDS = 60;
 export class Inspector {
   /** The candidate that the user chose in place of the prediction, or null. */
   override = null;
-  #valve;
+  #subject;
   #evidence;
   #fetch;
 
@@ -27,7 +27,10 @@ export class Inspector {
       this.element.inert = Boolean(valve);
       if (!valve) return this.#evidence.clear("");
       await pause(LINGER_MILLISECONDS, current);
-      const [result, picture] = await Promise.all([get(`/v1/specimens/${valve.id}/similar`, { k: 1 }, current), storedValve(valve.id, current)]);
+      const [result, picture] = await Promise.all([
+        get(`/v1/specimens/${valve.id}/similar`, { k: 1 }, current),
+        storedValve(valve.id, current),
+      ]);
       current.throwIfAborted();
       this.#evidence.show(result, picture, proposedName(valve));
       this.element.inert = false;
@@ -35,8 +38,9 @@ export class Inspector {
   }
 
   show(valve) {
-    if (valve === this.#valve) return;
-    [this.#valve, this.override] = [valve, null];
+    const subject = valve && `${valve.id} ${proposedName(valve)}`;
+    if (subject === this.#subject) return;
+    [this.#subject, this.override] = [subject, null];
     this.#fetch(valve);
   }
 

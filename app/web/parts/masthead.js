@@ -11,7 +11,8 @@ const KEY_FACES = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDo
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
 export function showMasthead(current) {
-  const link = ([tab, label]) => el("a", { href: `#/${tab}`, "aria-current": tab === current ? "page" : null }, label);
+  const link = ([tab, label]) =>
+    el("a", { href: `#/${tab}`, "aria-current": tab === current ? "page" : null }, label);
   document.title = current ? `${TABS[current]} · Frustule` : "Frustule";
   fill(
     document.getElementById("masthead"),
@@ -20,7 +21,8 @@ export function showMasthead(current) {
     current && workspace.collections.length > 1 && collectionChooser(current),
     current && el("button.quiet", { onclick: showShortcuts }, "Shortcuts"),
     el("button.quiet", { onclick: switchTheme }, "Light / dark"),
-    current && el("button.quiet", { onclick: signOut, title: `Signed in as ${workspace.user.name}` }, "Sign out"),
+    current &&
+      el("button.quiet", { onclick: signOut, title: `Signed in as ${workspace.user.name}` }, "Sign out"),
   );
 }
 
@@ -31,7 +33,11 @@ function collectionChooser(tab) {
 }
 
 function showShortcuts() {
-  const face = (key) => el("kbd", key.replace(/\w+$/, (last) => KEY_FACES[last] ?? last[0].toUpperCase() + last.slice(1)));
+  const face = (key) =>
+    el(
+      "kbd",
+      key.replace(/\w+$/, (last) => KEY_FACES[last] ?? last[0].toUpperCase() + last.slice(1)),
+    );
   const rows = boundShortcuts().map(({ keys, does }) => [el("dt", keys.map(face)), el("dd", does)]);
   ask({ title: "Shortcuts in this view", body: el("dl.shortcuts", rows) });
 }

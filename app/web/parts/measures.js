@@ -25,7 +25,11 @@ export function measures(measurements, ranges = {}) {
     );
   };
   const observed = Object.values(ranges).some((range) => range?.source === "library");
-  return el("table.measures", observed && el("caption", "Unstated ranges are those of the library’s valves."), Object.entries(MEASURES).map(row));
+  return el(
+    "table.measures",
+    observed && el("caption", "Unstated ranges are those of the library’s valves."),
+    Object.entries(MEASURES).map(row),
+  );
 }
 
 function outside(value, { low, high, source }) {

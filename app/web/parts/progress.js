@@ -32,8 +32,14 @@ export class Progress {
     const parts = Object.entries(OUTCOMES).filter(([name]) => outcomes[name]);
     fill(
       this.element,
-      el("span", parts.length > 0 && "Files: ", parts.map(([name, words]) => `${outcomes[name]} ${words}`).join(", ") || "No image was found", "."),
-      problems.length > 0 && el("button", { onclick: () => showProblems("Files that need a look", problems) }, "See which"),
+      el(
+        "span",
+        parts.length > 0 && "Files: ",
+        parts.map(([name, words]) => `${outcomes[name]} ${words}`).join(", ") || "No image was found",
+        ".",
+      ),
+      problems.length > 0 &&
+        el("button", { onclick: () => showProblems("Files that need a look", problems) }, "See which"),
       el("button.quiet", { onclick: () => this.hide() }, "Dismiss"),
     );
   }

@@ -1,7 +1,7 @@
-// Making, editing and deleting a sample, and the question that comes with new captures.
+// The questions asked about a sample: making, editing and deleting it, its captures' scale, and bulk confirmation.
 
 import { send } from "../lib/api.js";
-import { el } from "../lib/dom.js";
+import { el, fill } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { workspace } from "../lib/workspace.js";
 import { ask, field, input } from "./dialog.js";
@@ -10,11 +10,19 @@ import { scaleField, scaleFields } from "./scale-field.js";
 /** Resolves to the sample, with the `scale` for its files if it comes with any. */
 export function newSample(name, files) {
   async function submit({ scale, ...typed }) {
-    const sample = await send("POST", "/v1/samples", { ...blanksAsNull(typed), collection: workspace.collection });
+    const sample = await send("POST", "/v1/samples", {
+      ...blanksAsNull(typed),
+      collection: workspace.collection,
+    });
     return { sample, scale: scaleFields(scale ?? "") };
   }
   const title = files.length ? `New sample of ${counted(files.length, "file")}` : "New sample";
-  return ask({ title, body: [sampleFields({ name }), files.length > 0 && scaleField()], action: "Create", submit });
+  return ask({
+    title,
+    body: [sampleFields({ name }), files.length > 0 && scaleField()],
+    action: "Create",
+    submit,
+  });
 }
 
 export function editSample(sample) {
@@ -33,10 +41,32 @@ export function askScale(files) {
   return ask({ title: `Add ${counted(files.length, "file")}`, body: scaleField(), action: "Add", submit });
 }
 
+/** Resolves to the valves that are at least as probable as the user asks. */
+export function askWhichAreSure(valves) {
+  const sure = () => valves.filter(({ prediction }) => prediction?.probability >= box.value / 100);
+  const effect = el("span");
+  const describe = () =>
+    fill(effect, `That is ${counted(sure().length, "valve")}. They join the library, so look at them first.`);
+  const box = input("least", 95, {
+    type: "number",
+    min: 0,
+    max: 100,
+    step: "any",
+    required: true,
+    oninput: describe,
+  });
+  const body = field("Probability of at least (%)", box, describe());
+  return ask({ title: "Confirm the sure ones", body, action: "Confirm", submit: sure });
+}
+
 function sampleFields({ name, site, date, notes }) {
   return [
     field("Name", input("name", name, { required: true, maxlength: 250 })),
-    el("div.pair", field("Site", input("site", site, { maxlength: 250 })), field("Date", input("date", date, { type: "date" }))),
+    el(
+      "div.pair",
+      field("Site", input("site", site, { maxlength: 250 })),
+      field("Date", input("date", date, { type: "date" })),
+    ),
     field("Notes", el("textarea", { name: "notes", rows: 2 }, notes)),
   ];
 }

@@ -9,9 +9,12 @@ export function scaleField(value = "") {
   const known = el("datalist", { id: "calibrations" });
   const last = localStorage.getItem("scale");
   const named = ({ name, um_per_px }) => el("option", { value: name }, `${um_per_px} µm/px`);
-  get("/v1/calibrations").then((all) => fill(known, last && el("option", { value: last }, "last typed"), all.map(named)));
+  get("/v1/calibrations").then((all) =>
+    fill(known, last && el("option", { value: last }, "last typed"), all.map(named)),
+  );
   const box = input("scale", value, { list: known.id, placeholder: "as each file states" });
-  const hint = "µm per pixel, or a calibration’s name. With a scale, size and striae help to tell species apart.";
+  const hint =
+    "µm per pixel, or a calibration’s name. With a scale, size and striae help to tell species apart.";
   return [field("Scale", box, hint), known];
 }
 

@@ -7,12 +7,18 @@ export function tally(counts, onPick) {
   const { confirmed, provisional, taxa } = counts;
   const total = provisional.valves + counts.unpredicted;
   const most = Math.max(1, ...taxa.map((count) => count.confirmed + count.predicted));
-  const figure = (label, value, note, title) => el("div", { title }, el("dt", label), el("dd", value), note && el("small", note));
-  const index = ({ name, value, coverage }) => figure(name, decimal(value), coverage != null && `covers ${percent(coverage)}`);
+  const figure = (label, value, note, title) =>
+    el("div", { title }, el("dt", label), el("dd", value), note && el("small", note));
+  const index = ({ name, value, coverage }) =>
+    figure(name, decimal(value), coverage != null && `covers ${percent(coverage)}`);
   const line = (count) =>
     el(
       "button.count",
-      { onclick: () => onPick(count), title: count.taxon, vars: { confirmed: count.confirmed / most, predicted: count.predicted / most } },
+      {
+        onclick: () => onPick(count),
+        title: count.taxon,
+        vars: { confirmed: count.confirmed / most, predicted: count.predicted / most },
+      },
       taxonName(count.taxon),
       el("span.number", `${count.confirmed}`, count.predicted > 0 && el("small", ` +${count.predicted}`)),
       el("span.bars", el("span"), el("span")),
@@ -24,7 +30,12 @@ export function tally(counts, onPick) {
     el(
       "dl.figures",
       figure("Taxa", `${confirmed.richness}`),
-      figure("Shannon", decimal(confirmed.shannon, 2), null, "Of the confirmed valves, in natural logarithms"),
+      figure(
+        "Shannon",
+        decimal(confirmed.shannon, 2),
+        null,
+        "Of the confirmed valves, in natural logarithms",
+      ),
       confirmed.indices.map(index),
     ),
     taxa.length > 0 && el("p.legend", el("span.confirmed", "confirmed"), el("span.predicted", "predicted")),

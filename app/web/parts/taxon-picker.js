@@ -11,8 +11,18 @@ const SHOWN = 7;
 /** Resolves to `{taxon, id, doubt}`, or null. `favoured` names are offered first. */
 export function pickTaxon({ title, action = "Name", favoured = [], withDoubt = false, allowNew = false }) {
   const list = el("div.options", { role: "listbox", id: "taxon-options" });
-  const roles = { role: "combobox", "aria-controls": list.id, "aria-expanded": true, "aria-label": "Name or code" };
-  const box = input("typed", "", { ...roles, placeholder: "A code, or “nav rad”", oninput: update, onkeydown: move });
+  const roles = {
+    role: "combobox",
+    "aria-controls": list.id,
+    "aria-expanded": true,
+    "aria-label": "Name or code",
+  };
+  const box = input("typed", "", {
+    ...roles,
+    placeholder: "A code, or “nav rad”",
+    oninput: update,
+    onkeydown: move,
+  });
   let [options, chosen] = [[], -1];
   let updated;
   update();
@@ -56,7 +66,10 @@ export function pickTaxon({ title, action = "Name", favoured = [], withDoubt = f
   async function submit({ doubt }) {
     await updated;
     const taxon = options[chosen];
-    if (!taxon) throw new Error(options.length ? "No taxon matches. Press ↓ to add it as a new one." : "No taxon matches.");
+    if (!taxon)
+      throw new Error(
+        options.length ? "No taxon matches. Press ↓ to add it as a new one." : "No taxon matches.",
+      );
     if (!taxon.id) forgetTaxa();
     return { taxon: taxon.name, id: taxon.id, doubt: doubt || null };
   }
@@ -67,5 +80,9 @@ export function pickTaxon({ title, action = "Name", favoured = [], withDoubt = f
 function doubtChoices() {
   const choice = ([value, label]) =>
     el("label.check", el("input", { type: "radio", name: "doubt", value, checked: !value }), label);
-  return el("div.actions", { role: "radiogroup", "aria-label": "Doubt" }, Object.entries({ "": "sure", ...DOUBTS }).map(choice));
+  return el(
+    "div.actions",
+    { role: "radiogroup", "aria-label": "Doubt" },
+    Object.entries({ "": "sure", ...DOUBTS }).map(choice),
+  );
 }

@@ -21,14 +21,21 @@ export function editButtons(tree, node, features) {
     const previewed = await previewing;
     if (!previewed) return;
     const submit = () => send("POST", route, previewed.edit);
-    if (await ask({ title: "Save as a new version?", body: describe(previewed.effect), action: "Save", submit })) go();
+    if (
+      await ask({ title: "Save as a new version?", body: describe(previewed.effect), action: "Save", submit })
+    )
+      go();
   }
 
   function askTest(title, edit) {
     const options = features.map(({ name, label, unit }) => [name, unit ? `${label} (${unit})` : label]);
     const body = [
       field("Character", select("feature", options, node.feature)),
-      field("Threshold", input("threshold", node.threshold, { required: true, inputmode: "decimal" }), "Values up to and including this follow lead A."),
+      field(
+        "Threshold",
+        input("threshold", node.threshold, { required: true, inputmode: "decimal" }),
+        "Values up to and including this follow lead A.",
+      ),
     ];
     function submit({ feature, threshold }) {
       if (!Number.isFinite(typedNumber(threshold))) throw new Error("The threshold must be a number.");
@@ -38,21 +45,36 @@ export function editButtons(tree, node, features) {
   }
 
   async function askName() {
-    const picked = await pickTaxon({ title: "Where this lead ends", action: "Preview", favoured: node.counts.map(({ taxon }) => taxon) });
+    const picked = await pickTaxon({
+      title: "Where this lead ends",
+      action: "Preview",
+      favoured: node.counts.map(({ taxon }) => taxon),
+    });
     return picked && preview({ edit: "rename_leaf", taxon: picked.taxon });
   }
 
   const edits = node.couplet
-    ? { "Change the test…": () => askTest("Change the test", "change_test"), "Prune…": () => preview({ edit: "prune" }) }
+    ? {
+        "Change the test…": () => askTest("Change the test", "change_test"),
+        "Prune…": () => preview({ edit: "prune" }),
+      }
     : { "Rename…": askName, "Split…": () => askTest("Split this leaf", "split_leaf") };
   edits["Regrow…"] = () => preview({ edit: "regrow" });
-  return Object.entries(edits).map(([label, start]) => el("button", { onclick: () => offer(start()) }, label));
+  return Object.entries(edits).map(([label, start]) =>
+    el("button", { onclick: () => offer(start()) }, label),
+  );
 }
 
 function describe({ before, after, changes, warnings }) {
-  const change = (each) => el("tr", el("td", taxonName(each.taxon)), el("td.number", `${each.before} → ${each.after}`));
+  const change = (each) =>
+    el("tr", el("td", taxonName(each.taxon)), el("td.number", `${each.before} → ${each.after}`));
   return [
-    el("p", `Of the library’s ${after.specimens} specimens, the key would name `, el("strong", `${after.right}`), ` rightly. It names ${before.right} now.`),
+    el(
+      "p",
+      `Of the library’s ${after.specimens} specimens, the key would name `,
+      el("strong", `${after.right}`),
+      ` rightly. It names ${before.right} now.`,
+    ),
     warnings.map((warning) => el("p.notice", warning)),
     changes.length > 0 && el("table.listing.dense", changes.slice(0, CHANGES_SHOWN).map(change)),
     changes.length > CHANGES_SHOWN && el("small", `And ${changes.length - CHANGES_SHOWN} more taxa.`),

@@ -29,7 +29,11 @@ export async function versionsPanel(tree, signal) {
       "dl.figures",
       fact("Leaves", `${tree.leaves}`),
       fact("Depth", `${tree.depth}`),
-      fact("Fits the library", percent(tree.accuracy.rate), "On the specimens that it grew from. New valves fare worse: see the evaluation."),
+      fact(
+        "Fits the library",
+        percent(tree.accuracy.rate),
+        "On the specimens that it grew from. New valves fare worse: see the evaluation.",
+      ),
     ),
     tree.stale && el("p.notice", "The library has changed since this key was made."),
     el("p.actions", Object.entries(DOCUMENTS).map(link)),
@@ -38,14 +42,29 @@ export async function versionsPanel(tree, signal) {
     el(
       "p.actions",
       el("button", { onclick: grow }, "Grow another…"),
-      tree.origin !== "automatic" && el("button", { onclick: use(() => send("POST", "/v1/trees/automatic", { collection })) }, "Back to automatic"),
+      tree.origin !== "automatic" &&
+        el(
+          "button",
+          { onclick: use(() => send("POST", "/v1/trees/automatic", { collection })) },
+          "Back to automatic",
+        ),
     ),
   );
 }
 
 async function grow() {
   const body = [
-    el("div.pair", field("Down to", select("level", [["species", "Species"], ["genus", "Genus"]])), field("Most leaves", input("leaves", "", { type: "number", min: 2, placeholder: "no limit" }))),
+    el(
+      "div.pair",
+      field(
+        "Down to",
+        select("level", [
+          ["species", "Species"],
+          ["genus", "Genus"],
+        ]),
+      ),
+      field("Most leaves", input("leaves", "", { type: "number", min: 2, placeholder: "no limit" })),
+    ),
     field("Only these genera", input("genera", "", { placeholder: "all" }), "With commas between them."),
   ];
   const submit = ({ level, leaves, genera }) =>
@@ -53,7 +72,10 @@ async function grow() {
       collection: workspace.collection,
       level,
       max_leaves: typedNumber(leaves),
-      genus: genera.split(",").map((name) => name.trim()).filter(Boolean),
+      genus: genera
+        .split(",")
+        .map((name) => name.trim())
+        .filter(Boolean),
     });
   if (await ask({ title: "Grow a key", body, action: "Grow", submit })) go("#/key/");
 }

@@ -31,7 +31,8 @@ export class ValveGrid {
       makeHeader: (group) => this.#makeHeader(group),
     });
     this.element = this.#grid.element;
-    for (const type of ["keydown", "wheel"]) addEventListener(type, () => (this.hasMoved ||= this.cursor != null), { signal });
+    for (const type of ["keydown", "wheel"])
+      addEventListener(type, () => (this.hasMoved ||= this.cursor != null), { signal });
     const roles = { tabindex: 0, role: "listbox", "aria-label": "Valves", "aria-multiselectable": true };
     for (const [name, value] of Object.entries(roles)) this.element.setAttribute(name, value);
   }
@@ -51,7 +52,10 @@ export class ValveGrid {
     const remaining = new Set(order);
     const place = this.#order.indexOf(this.cursor);
     const stays = (valve) => remaining.has(valve);
-    const cursor = (place < 0 ? null : (this.#order.slice(place).find(stays) ?? this.#order.findLast(stays))) ?? order[0] ?? null;
+    const cursor =
+      (place < 0 ? null : (this.#order.slice(place).find(stays) ?? this.#order.findLast(stays))) ??
+      order[0] ??
+      null;
     [this.#groups, this.#order, this.#marked] = [groups, order, new Set([...this.#marked].filter(stays))];
     this.#grid.show(groups);
     if (cursor !== this.cursor) this.#anchor = cursor;
@@ -62,7 +66,9 @@ export class ValveGrid {
     if (!this.#order.includes(valve)) return;
     this.hasMoved = true;
     if (extend) {
-      const [from, to] = [Math.max(0, this.#order.indexOf(this.#anchor)), this.#order.indexOf(valve)].sort((a, b) => a - b);
+      const [from, to] = [Math.max(0, this.#order.indexOf(this.#anchor)), this.#order.indexOf(valve)].sort(
+        (a, b) => a - b,
+      );
       this.#marked = new Set(this.#order.slice(from, to + 1));
     } else {
       this.#anchor = valve;
@@ -75,11 +81,34 @@ export class ValveGrid {
     const shifted = ARROWS.map((key) => `Shift+${key}`);
     const toGroup = (step) => this.moveTo(this.#groups[this.#groups.indexOf(this.group) + step]?.items[0]);
     return [
-      { keys: ARROWS, does: "Move", run: (key) => this.moveTo(this.#beside(key), { keepMarks: true }), repeats: true },
-      { keys: shifted, does: "Select a run", run: (key) => this.moveTo(this.#beside(key.slice(6)), { extend: true }), repeats: true },
-      { keys: ["PageUp", "PageDown"], does: "The previous or next taxon", run: (key) => toGroup(key === "PageUp" ? -1 : 1), repeats: true },
-      { keys: ["Home", "End"], does: "The first or last valve", run: (key) => this.moveTo(this.#order.at(key === "Home" ? 0 : -1)) },
-      { keys: ["Space"], does: "Select or unselect this valve", run: () => this.cursor && this.#toggle(this.cursor) },
+      {
+        keys: ARROWS,
+        does: "Move",
+        run: (key) => this.moveTo(this.#beside(key), { keepMarks: true }),
+        repeats: true,
+      },
+      {
+        keys: shifted,
+        does: "Select a run",
+        run: (key) => this.moveTo(this.#beside(key.slice(6)), { extend: true }),
+        repeats: true,
+      },
+      {
+        keys: ["PageUp", "PageDown"],
+        does: "The previous or next taxon",
+        run: (key) => toGroup(key === "PageUp" ? -1 : 1),
+        repeats: true,
+      },
+      {
+        keys: ["Home", "End"],
+        does: "The first or last valve",
+        run: (key) => this.moveTo(this.#order.at(key === "Home" ? 0 : -1)),
+      },
+      {
+        keys: ["Space"],
+        does: "Select or unselect this valve",
+        run: () => this.cursor && this.#toggle(this.cursor),
+      },
       { keys: ["a", "Ctrl+a"], does: "Select all of this taxon", run: () => this.#markGroup() },
       { keys: ["Escape"], does: "Select nothing", run: () => this.moveTo(this.cursor) },
     ];
@@ -87,7 +116,8 @@ export class ValveGrid {
 
   #beside(arrow) {
     const step = ["ArrowLeft", "ArrowUp"].includes(arrow) ? -1 : 1;
-    if (["ArrowLeft", "ArrowRight"].includes(arrow)) return this.#order[this.#order.indexOf(this.cursor) + step];
+    if (["ArrowLeft", "ArrowRight"].includes(arrow))
+      return this.#order[this.#order.indexOf(this.cursor) + step];
     return itemBeyond(this.#grid.rows, this.cursor, step);
   }
 
@@ -116,16 +146,31 @@ export class ValveGrid {
   }
 
   #makeTile(valve) {
-    const handlers = { onclick: (event) => this.#click(event, valve), ondblclick: () => this.#listeners.onOpen(valve) };
-    const picture = el("img", { "data-src": thumbnailUrl(valve.id), alt: "", draggable: "false", decoding: "async" });
-    return el("div.tile", { id: `valve-${valve.id}`, role: "option", ...handlers }, el("div.mount", picture), el("div.caption"));
+    const handlers = {
+      onclick: (event) => this.#click(event, valve),
+      ondblclick: () => this.#listeners.onOpen(valve),
+    };
+    const picture = el("img", {
+      "data-src": thumbnailUrl(valve.id),
+      alt: "",
+      draggable: "false",
+      decoding: "async",
+    });
+    return el(
+      "div.tile",
+      { id: `valve-${valve.id}`, role: "option", ...handlers },
+      el("div.mount", picture),
+      el("div.caption"),
+    );
   }
 
   #updateTile(tile, valve) {
     const { status, prediction, doubt, length_um, flags } = valve;
     tile.setAttribute("aria-selected", this.#marked.has(valve));
     tile.classList.toggle("cursor", valve === this.cursor);
-    tile.title = [proposedName(valve), ...flags.map((flag) => FLAGS[flag] ?? flag)].filter(Boolean).join(", ");
+    tile.title = [proposedName(valve), ...flags.map((flag) => FLAGS[flag] ?? flag)]
+      .filter(Boolean)
+      .join(", ");
     const isOpen = status === "open" && prediction;
     fill(
       tile.lastChild,
@@ -142,7 +187,12 @@ export class ValveGrid {
       "div.grid-header",
       el("h2", { title: group.name }, group.isTaxon ? taxonName(group.name) : group.name),
       several && el("span.muted", `${group.items.length}`),
-      confirmable && el("button.quiet", { tabindex: -1, onclick: () => this.#listeners.onConfirm(group.items) }, "Confirm all"),
+      confirmable &&
+        el(
+          "button.quiet",
+          { tabindex: -1, onclick: () => this.#listeners.onConfirm(group.items) },
+          "Confirm all",
+        ),
     );
   }
 }

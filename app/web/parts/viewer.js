@@ -11,7 +11,13 @@ export class Viewer {
   #picture = svg("image", { x: -0.5, y: -0.5, preserveAspectRatio: "none" });
   #outlines = svg("g");
   #box = svg("rect.marquee");
-  #canvas = svg("svg", { role: "group", "aria-label": "The capture" }, this.#picture, this.#outlines, this.#box);
+  #canvas = svg(
+    "svg",
+    { role: "group", "aria-label": "The capture" },
+    this.#picture,
+    this.#outlines,
+    this.#box,
+  );
   #bar = el("div.scale-bar");
   element = el("div.viewer", this.#canvas, this.#bar);
   #capture = null;
@@ -34,7 +40,11 @@ export class Viewer {
   show(capture, selected) {
     if (capture !== this.#capture) this.#view = null;
     this.#capture = capture;
-    for (const [name, value] of [["href", capture.url], ["width", capture.width], ["height", capture.height]]) {
+    for (const [name, value] of [
+      ["href", capture.url],
+      ["width", capture.width],
+      ["height", capture.height],
+    ]) {
       this.#picture.setAttribute(name, value);
     }
     const drawn = (valve, place) => {
@@ -88,7 +98,11 @@ export class Viewer {
 
   #whole() {
     const { width, height } = this.#capture;
-    return { x: width / 2 - 0.5, y: height / 2 - 0.5, zoom: Math.min(3, 0.96 * this.#zoomToHold(width, height)) };
+    return {
+      x: width / 2 - 0.5,
+      y: height / 2 - 0.5,
+      zoom: Math.min(3, 0.96 * this.#zoomToHold(width, height)),
+    };
   }
 
   #apply() {
@@ -113,7 +127,8 @@ export class Viewer {
     const [start, origin] = [this.#pointAt(down), this.#view ?? this.#whole()];
     const clicked = down.target.closest(".valve");
     const listening = new AbortController();
-    const listen = (type, listener) => this.#canvas.addEventListener(type, listener, { signal: listening.signal });
+    const listen = (type, listener) =>
+      this.#canvas.addEventListener(type, listener, { signal: listening.signal });
     const stop = () => (listening.abort(), this.#drawBox([0, 0, 0, 0]));
     let dragged = false;
     this.#canvas.setPointerCapture(down.pointerId);
@@ -134,7 +149,10 @@ export class Viewer {
   }
 
   #inside([x, y]) {
-    return [Math.max(0, Math.min(x, this.#capture.width - 1)), Math.max(0, Math.min(y, this.#capture.height - 1))];
+    return [
+      Math.max(0, Math.min(x, this.#capture.width - 1)),
+      Math.max(0, Math.min(y, this.#capture.height - 1)),
+    ];
   }
 
   #drawBox([x, y, right, bottom]) {

@@ -30,7 +30,10 @@ export class VirtualGrid {
   /** Each group has `items`, each of which has an `id`. */
   show(groups) {
     const { tileWidth, tileHeight, headerSpan } = this.#options;
-    const columns = Math.max(1, Math.floor((this.element.clientWidth - 2 * PADDING + GAP) / (tileWidth + GAP)));
+    const columns = Math.max(
+      1,
+      Math.floor((this.element.clientWidth - 2 * PADDING + GAP) / (tileWidth + GAP)),
+    );
     let top = headerSpan ? 0 : PADDING;
     [this.#groups, this.rows] = [groups, layOut(groups, columns, headerSpan)];
     for (const row of this.rows) {
@@ -60,12 +63,16 @@ export class VirtualGrid {
     const to = from + this.element.clientHeight + 2 * OVERSCAN;
     const wanted = new Set(this.rows.filter(({ top, height }) => top + height > from && top < to));
     for (const [row, node] of this.#shown) {
-      if (!wanted.has(row)) node.remove(), this.#shown.delete(row);
+      if (!wanted.has(row)) (node.remove(), this.#shown.delete(row));
     }
     let previous = null;
     for (const row of wanted) {
       if (!this.#shown.has(row)) {
-        const node = el("div.grid-row", { vars: { top: row.top, height: row.height } }, row.cells.map((cell) => this.#cell(cell)));
+        const node = el(
+          "div.grid-row",
+          { vars: { top: row.top, height: row.height } },
+          row.cells.map((cell) => this.#cell(cell)),
+        );
         this.#shown.set(row, node);
         this.#content.insertBefore(node, previous ? previous.nextSibling : this.#content.firstChild);
       }

@@ -25,7 +25,11 @@ export async function showIdentify(root, signal, imageId, specimenId) {
   const viewer = new Viewer(signal, (valve) => select(valve));
   const evidence = new Evidence(signal, drawControls);
   const [toolbar, heading, decisions, hint] = [el("div.toolbar"), el("header"), el("footer"), el("p.hint")];
-  const bench = el("div.bench", el("section.main", toolbar, viewer.element, hint), el("aside.panel", heading, evidence.element, decisions));
+  const bench = el(
+    "div.bench",
+    el("section.main", toolbar, viewer.element, hint),
+    el("aside.panel", heading, evidence.element, decisions),
+  );
 
   const load = latestOnly(signal, async (current, opening, chosenId) => {
     root.classList.add("busy");
@@ -42,7 +46,10 @@ export async function showIdentify(root, signal, imageId, specimenId) {
     [selected, result] = [valve, null];
     viewer.show(capture, valve);
     drawControls();
-    if (!valve) return evidence.clear("No valve was found. If you see one, press Add valve, then click it or drag a box round it.");
+    if (!valve)
+      return evidence.clear(
+        "No valve was found. If you see one, press Add valve, then click it or drag a box round it.",
+      );
     const identified = await capture.identify(valve, current);
     current.throwIfAborted();
     result = identified;
@@ -80,7 +87,8 @@ export async function showIdentify(root, signal, imageId, specimenId) {
 
   async function name() {
     const favoured = result?.candidates.map(({ taxon }) => taxon);
-    if (selected) await decide(await pickTaxon({ title: "Name this valve", favoured, withDoubt: true, allowNew: true }));
+    if (selected)
+      await decide(await pickTaxon({ title: "Name this valve", favoured, withDoubt: true, allowNew: true }));
   }
 
   function step(key) {
@@ -113,14 +121,23 @@ export async function showIdentify(root, signal, imageId, specimenId) {
 
   function drawControls() {
     const { image, valves, umPerPx } = capture;
-    const button = (label, key, onclick, more = {}) => el("button", { onclick, ...more }, label, el("kbd", key));
+    const button = (label, key, onclick, more = {}) =>
+      el("button", { onclick, ...more }, label, el("kbd", key));
     fill(
       toolbar,
-      image?.sample_id && el("a.back", { href: `#/sample/${image.sample_id}/${selected?.id ?? ""}` }, "← Sample"),
+      image?.sample_id &&
+        el("a.back", { href: `#/sample/${image.sample_id}/${selected?.id ?? ""}` }, "← Sample"),
       el("h1.filename", { title: capture.name }, capture.name.split("/").at(-1)),
-      el("button", { onclick: setScale }, umPerPx ? `${Number(umPerPx.toPrecision(4))} µm/px` : "Set the scale"),
+      el(
+        "button",
+        { onclick: setScale },
+        umPerPx ? `${Number(umPerPx.toPrecision(4))} µm/px` : "Set the scale",
+      ),
       button("Add valve", "A", () => useTool("add"), { "aria-pressed": tool === "add" }),
-      button("Redraw", "R", () => useTool("redraw"), { "aria-pressed": tool === "redraw", disabled: !selected }),
+      button("Redraw", "R", () => useTool("redraw"), {
+        "aria-pressed": tool === "redraw",
+        disabled: !selected,
+      }),
       button("Zoom", "Z", () => viewer.zoomTo(selected.outline), { disabled: !selected }),
       button("Fit", "0", () => viewer.fit()),
       el("button", { onclick: choose }, "Open…"),
@@ -128,7 +145,8 @@ export async function showIdentify(root, signal, imageId, specimenId) {
     fill(
       heading,
       el("h2", selected ? `Valve ${valves.indexOf(selected) + 1} of ${valves.length}` : counted(0, "valve")),
-      (selected?.taxon || selected?.rejected) && el("a.chip.good", { href: `#/specimen/${selected.id}` }, naming(selected)),
+      (selected?.taxon || selected?.rejected) &&
+        el("a.chip.good", { href: `#/specimen/${selected.id}` }, naming(selected)),
       image?.notice && el("p.notice", image.notice),
     );
     const waiting = image?.unassigned_taxon;
@@ -136,8 +154,19 @@ export async function showIdentify(root, signal, imageId, specimenId) {
     fill(
       decisions,
       selected && [
-        waiting && el("button.wide", { onclick: () => decide({ taxon: waiting }) }, el("span", "This is the ", taxonName(waiting))),
-        candidate && el("button.primary.wide", { onclick: confirm }, el("span", "Confirm ", taxonName(candidate.taxon)), el("kbd", "Enter")),
+        waiting &&
+          el(
+            "button.wide",
+            { onclick: () => decide({ taxon: waiting }) },
+            el("span", "This is the ", taxonName(waiting)),
+          ),
+        candidate &&
+          el(
+            "button.primary.wide",
+            { onclick: confirm },
+            el("span", "Confirm ", taxonName(candidate.taxon)),
+            el("kbd", "Enter"),
+          ),
         button("Name…", "N", name),
         button("Reject", "X", reject),
       ],
@@ -151,9 +180,18 @@ export async function showIdentify(root, signal, imageId, specimenId) {
     { keys: ["x"], does: "Reject: this is no valve", run: reject },
     { keys: ["u", "Ctrl+z"], does: "Undo", run: undo },
     { keys: ["ArrowLeft", "ArrowRight"], does: "The previous or next valve", run: step },
-    { keys: ["a", "r"], does: "Add a missed valve; redraw this one", run: (key) => useTool(key === "a" ? "add" : "redraw") },
+    {
+      keys: ["a", "r"],
+      does: "Add a missed valve; redraw this one",
+      run: (key) => useTool(key === "a" ? "add" : "redraw"),
+    },
     { keys: ["Escape"], does: "Stop adding or redrawing", run: () => useTool(null) },
-    { keys: ["+", "-"], does: "Zoom in and out", run: (key) => viewer.zoomBy(key === "+" ? 1.4 : 1 / 1.4), repeats: true },
+    {
+      keys: ["+", "-"],
+      does: "Zoom in and out",
+      run: (key) => viewer.zoomBy(key === "+" ? 1.4 : 1 / 1.4),
+      repeats: true,
+    },
     { keys: ["z"], does: "Zoom to this valve", run: () => selected && viewer.zoomTo(selected.outline) },
     { keys: ["0"], does: "Fit the capture", run: () => viewer.fit() },
     { keys: ["h"], does: "Hide or show the outlines", run: () => viewer.toggleOutlines() },

@@ -21,8 +21,17 @@ export async function showKey(root, signal, startPath = "") {
   });
   const [tree, features, taxa] = await Promise.all([finding, get("/v1/features", {}, signal), allTaxa()]);
   if (!tree) {
-    const advice = "A key grows by itself from the library, a few seconds after valves are named or imported.";
-    return fill(root, emptyState("There is no key yet", advice, el("a.button", { href: "#/library" }, "To the library"), el("button", { onclick: () => go() }, "Look again")));
+    const advice =
+      "A key grows by itself from the library, a few seconds after valves are named or imported.";
+    return fill(
+      root,
+      emptyState(
+        "There is no key yet",
+        advice,
+        el("a.button", { href: "#/library" }, "To the library"),
+        el("button", { onclick: () => go() }, "Look again"),
+      ),
+    );
   }
   const taxaByName = new Map(taxa.map((taxon) => [taxon.name, taxon]));
   const featureOf = (node) => features.find(({ name }) => name === node.feature);
@@ -31,7 +40,12 @@ export async function showKey(root, signal, startPath = "") {
 
   function taxonCard([name, specimens]) {
     const taxon = taxaByName.get(name);
-    return card(taxon && `#/taxon/${taxon.id}`, taxon?.example_id && thumbnail(taxon.example_id), taxonName(name), counted(specimens, "specimen"));
+    return card(
+      taxon && `#/taxon/${taxon.id}`,
+      taxon?.example_id && thumbnail(taxon.example_id),
+      taxonName(name),
+      counted(specimens, "specimen"),
+    );
   }
 
   function lead(node, letter, at) {
@@ -39,7 +53,13 @@ export async function showKey(root, signal, startPath = "") {
     const held = taxaUnder(branch);
     return el(
       "section.lead",
-      el("button", { onclick: () => walkTo(path + letter) }, el("kbd", letter.toUpperCase()), el("span", words && el("strong", words), node[`${SIDES[letter]}_text`]), el("span.muted", branch.couplet ? `to ${branch.couplet} →` : "→")),
+      el(
+        "button",
+        { onclick: () => walkTo(path + letter) },
+        el("kbd", letter.toUpperCase()),
+        el("span", words && el("strong", words), node[`${SIDES[letter]}_text`]),
+        el("span.muted", branch.couplet ? `to ${branch.couplet} →` : "→"),
+      ),
       el("div.cards", held.slice(0, TAXA_SHOWN).map(taxonCard)),
       el("small", `${counted(branch.specimens, "specimen")} of ${counted(held.length, "taxon", "taxa")}`),
     );
@@ -52,7 +72,14 @@ export async function showKey(root, signal, startPath = "") {
     for (const letter of wanted) {
       if (!node[SIDES[letter]]) break;
       const before = path;
-      trail.push(el("button.chip", { onclick: () => walkTo(before) }, el("b", `${node.couplet}${letter}`), node[`${SIDES[letter]}_text`]));
+      trail.push(
+        el(
+          "button.chip",
+          { onclick: () => walkTo(before) },
+          el("b", `${node.couplet}${letter}`),
+          node[`${SIDES[letter]}_text`],
+        ),
+      );
       [node, path] = [node[SIDES[letter]], path + letter];
     }
     history.replaceState(null, "", `#/key/${path}`);
@@ -60,10 +87,30 @@ export async function showKey(root, signal, startPath = "") {
     fill(
       walk,
       el("div.trail", trail.length ? trail : el("span.muted", "Choose the lead that fits your valve.")),
-      el("header.title", el("h1", node.couplet ? `Couplet ${node.couplet}: ${featureOf(node).label}` : taxonName(node.taxon)), editButtons(tree, node, features)),
+      el(
+        "header.title",
+        el("h1", node.couplet ? `Couplet ${node.couplet}: ${featureOf(node).label}` : taxonName(node.taxon)),
+        editButtons(tree, node, features),
+      ),
       node.couplet
-        ? [el("p.muted", featureOf(node).meaning), el("div.leads", Object.keys(SIDES).map((letter, at) => lead(node, letter, at))), el("h2", "From here"), el("img.tree-picture", { src: picture, alt: "This branch of the tree" })]
-        : [el("p.muted", "The key ends here. These are the library’s specimens that arrive:"), el("div.cards", taxaUnder(node).slice(0, 6 * TAXA_SHOWN).map(taxonCard))],
+        ? [
+            el("p.muted", featureOf(node).meaning),
+            el(
+              "div.leads",
+              Object.keys(SIDES).map((letter, at) => lead(node, letter, at)),
+            ),
+            el("h2", "From here"),
+            el("img.tree-picture", { src: picture, alt: "This branch of the tree" }),
+          ]
+        : [
+            el("p.muted", "The key ends here. These are the library’s specimens that arrive:"),
+            el(
+              "div.cards",
+              taxaUnder(node)
+                .slice(0, 6 * TAXA_SHOWN)
+                .map(taxonCard),
+            ),
+          ],
     );
   }
 

@@ -23,10 +23,18 @@ let typed = "";
 
 export async function showLibrary(root, signal) {
   const { collection } = workspace;
-  const [taxa, unassigned] = await Promise.all([allTaxa(), get("/v1/images", { collection, unassigned: true, limit: UNASSIGNED_LISTED }, signal)]);
+  const [taxa, unassigned] = await Promise.all([
+    allTaxa(),
+    get("/v1/images", { collection, unassigned: true, limit: UNASSIGNED_LISTED }, signal),
+  ]);
   const grid = new VirtualGrid(signal, { tileWidth: 138, tileHeight: 222, makeTile: taxonCard });
   const notice = el("div.overlay");
-  const search = input("search", typed, { type: "search", placeholder: "Find a name or code", "aria-label": "Find a taxon", oninput: draw });
+  const search = input("search", typed, {
+    type: "search",
+    placeholder: "Find a name or code",
+    "aria-label": "Find a taxon",
+    oninput: draw,
+  });
   const held = taxa.filter(({ specimens }) => specimens);
   const importing = (folder) => async () => importImages(await chooseFiles({ folder }));
 
@@ -34,17 +42,26 @@ export async function showLibrary(root, signal) {
     typed = search.value;
     // Taxa are shared by all collections. Those with no specimen in this one show only when searched for.
     const items = searchTaxa(typed.trim() ? taxa : held, typed);
-    const advice = "Drop a folder or zip here, with a folder of images for each taxon: Navicula_radiosa/01.tif. Or name valves in Identify, and each becomes a reference.";
+    const advice =
+      "Drop a folder or zip here, with a folder of images for each taxon: Navicula_radiosa/01.tif. Or name valves in Identify, and each becomes a reference.";
     const nothing = typed.trim()
       ? emptyState("No taxon matches", "Try the start of each word, as in “nav rad”.")
-      : emptyState("The library is empty", advice, el("button.primary", { onclick: importing(true) }, "Choose a folder"));
+      : emptyState(
+          "The library is empty",
+          advice,
+          el("button.primary", { onclick: importing(true) }, "Choose a folder"),
+        );
     fill(notice, !items.length && nothing);
     grid.element.scrollTop = 0;
     grid.show([{ items }]);
   }
 
   function listUnassigned() {
-    const problem = (image) => ({ name: image.filename ?? `Image ${image.id}`, cause: image.notice, href: `#/identify/${image.id}` });
+    const problem = (image) => ({
+      name: image.filename ?? `Image ${image.id}`,
+      cause: image.notice,
+      href: `#/identify/${image.id}`,
+    });
     return showProblems("Names that wait for their valve", unassigned.items.map(problem));
   }
 
@@ -53,7 +70,12 @@ export async function showLibrary(root, signal) {
     "div.toolbar",
     search,
     el("span.muted.grow", `${counted(total, "specimen")} of ${counted(held.length, "taxon", "taxa")}`),
-    unassigned.items.length > 0 && el("button.attention", { onclick: listUnassigned }, `${unassigned.items.length}${unassigned.next ? "+" : ""} to pick`),
+    unassigned.items.length > 0 &&
+      el(
+        "button.attention",
+        { onclick: listUnassigned },
+        `${unassigned.items.length}${unassigned.next ? "+" : ""} to pick`,
+      ),
     total > 0 && el("a.button.quiet", { href: "#/check" }, "Check"),
     el("button.quiet", { onclick: newCollection }, "New collection…"),
     el("button", { onclick: importTaxa }, "Taxa from a sheet…"),
@@ -68,19 +90,30 @@ export async function showLibrary(root, signal) {
 
 function taxonCard({ id, name, code, specimens, example_id }) {
   const picture = example_id && el("img", { "data-src": thumbnailUrl(example_id), alt: "" });
-  return card(`#/taxon/${id}`, picture, taxonName(name), [code && `${code} · `, counted(specimens, "specimen")]);
+  return card(`#/taxon/${id}`, picture, taxonName(name), [
+    code && `${code} · `,
+    counted(specimens, "specimen"),
+  ]);
 }
 
 async function importImages(files) {
   if (!files.length) return;
   const body = [
     el("p", "Each image takes the name of its folder, unless a sheet names it."),
-    field("Sheet (optional)", input("sheet", null, { type: "file" }), "CSV or xlsx, with the columns file, taxon and um_per_px."),
+    field(
+      "Sheet (optional)",
+      input("sheet", null, { type: "file" }),
+      "CSV or xlsx, with the columns file, taxon and um_per_px.",
+    ),
     scaleField(),
   ];
   const chosen = await ask({ title: `Import ${counted(files.length, "file")}`, body, action: "Import" });
   if (!chosen) return;
-  const fields = { collection: workspace.collection, sheet: chosen.sheet.name ? chosen.sheet : null, ...scaleFields(chosen.scale) };
+  const fields = {
+    collection: workspace.collection,
+    sheet: chosen.sheet.name ? chosen.sheet : null,
+    ...scaleFields(chosen.scale),
+  };
   const report = await importFiles(files, fields, progress).finally(() => progress.hide());
   progress.finish(report.outcomes, report.problems);
   forgetTaxa();
@@ -88,19 +121,37 @@ async function importImages(files) {
 }
 
 async function importTaxa() {
-  const hint = "CSV or xlsx, with the column taxon and any of code, synonyms, description, length, width and striae.";
+  const hint =
+    "CSV or xlsx, with the column taxon and any of code, synonyms, description, length, width and striae.";
   const body = field("Sheet", input("file", null, { type: "file", required: true }), hint);
-  const done = await ask({ title: "Taxa from a sheet", body, action: "Import", submit: (form) => submit("/v1/taxa/import", form) });
+  const done = await ask({
+    title: "Taxa from a sheet",
+    body,
+    action: "Import",
+    submit: (form) => submit("/v1/taxa/import", form),
+  });
   if (!done) return;
-  if (done.refusals.length) await showProblems(`Imported without ${counted(done.refusals.length, "row")}`, done.refusals);
+  if (done.refusals.length)
+    await showProblems(`Imported without ${counted(done.refusals.length, "row")}`, done.refusals);
   toast(`${done.created} new, ${done.updated} updated, ${done.unchanged} unchanged.`);
   go();
 }
 
 async function newCollection() {
-  const subjects = [["diatom", "Diatoms"], ["general", "Any other object"]];
-  const body = [field("Name", input("name", "", { required: true }), "It has a library and samples of its own."), field("Subject", select("subject", subjects))];
-  const made = await ask({ title: "New collection", body, action: "Create", submit: (form) => send("POST", "/v1/collections", form) });
+  const subjects = [
+    ["diatom", "Diatoms"],
+    ["general", "Any other object"],
+  ];
+  const body = [
+    field("Name", input("name", "", { required: true }), "It has a library and samples of its own."),
+    field("Subject", select("subject", subjects)),
+  ];
+  const made = await ask({
+    title: "New collection",
+    body,
+    action: "Create",
+    submit: (form) => send("POST", "/v1/collections", form),
+  });
   if (!made) return;
   chooseCollection(made.name);
   go();

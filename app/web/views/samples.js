@@ -11,13 +11,19 @@ import { deleteSample, newSample } from "../parts/sample-dialogs.js";
 import { openWithFiles } from "./review.js";
 
 export async function showSamples(root, signal) {
-  const [samples, indices] = await Promise.all([getAll("/v1/samples", { collection: workspace.collection }, signal), indexList()]);
+  const [samples, indices] = await Promise.all([
+    getAll("/v1/samples", { collection: workspace.collection }, signal),
+    indexList(),
+  ]);
   const ticked = new Set();
   const exporting = el("button", { onclick: download }, "Export all…");
 
   function download() {
     const chosen = ticked.size ? samples.filter((sample) => ticked.has(sample)) : samples;
-    return exportCounts(chosen, chosen.reduce((sum, { open }) => sum + open, 0));
+    return exportCounts(
+      chosen,
+      chosen.reduce((sum, { open }) => sum + open, 0),
+    );
   }
 
   function tick(sample) {
@@ -28,13 +34,30 @@ export async function showSamples(root, signal) {
   const row = (sample) =>
     el(
       "tr",
-      el("td.tick", el("input", { type: "checkbox", "aria-label": `Export ${sample.name}`, onchange: () => tick(sample) })),
+      el(
+        "td.tick",
+        el("input", {
+          type: "checkbox",
+          "aria-label": `Export ${sample.name}`,
+          onchange: () => tick(sample),
+        }),
+      ),
       el("th", { scope: "row" }, el("a", { href: `#/sample/${sample.id}` }, sample.name)),
       el("td", sample.site),
       el("td.date", sample.date),
       [sample.captures, sample.confirmed, sample.open].map((number) => el("td.number", `${number}`)),
-      el("td", el("progress", { max: sample.confirmed + sample.open || 1, value: sample.confirmed, "aria-label": "Confirmed" })),
-      el("td.number", el("button.quiet", { onclick: async () => (await deleteSample(sample)) && go() }, "Delete")),
+      el(
+        "td",
+        el("progress", {
+          max: sample.confirmed + sample.open || 1,
+          value: sample.confirmed,
+          "aria-label": "Confirmed",
+        }),
+      ),
+      el(
+        "td.number",
+        el("button.quiet", { onclick: async () => (await deleteSample(sample)) && go() }, "Delete"),
+      ),
     );
   const headings = el(
     "tr",
@@ -50,7 +73,10 @@ export async function showSamples(root, signal) {
       "div.sheet",
       el("header.title", el("h1", "Samples"), samples.length > 0 && [exporting, blank, fromFolder()]),
       samples.length
-        ? [el("table.listing", el("thead", headings), el("tbody", samples.toReversed().map(row))), el("p.muted", "Drop a folder of captures anywhere here to start a sample.")]
+        ? [
+            el("table.listing", el("thead", headings), el("tbody", samples.toReversed().map(row))),
+            el("p.muted", "Drop a folder of captures anywhere here to start a sample."),
+          ]
         : el("div.dropzone", emptyState("Drop a folder of captures", advice, fromFolder(), blank)),
       indices,
     ),

@@ -6,14 +6,27 @@ import { input } from "../parts/dialog.js";
 import { emptyState } from "../parts/empty-state.js";
 
 export function showSignIn(root, reason, onSignedIn) {
-  const key = input("key", "", { type: "password", required: true, "aria-label": "Key", placeholder: "fru_…" });
+  const key = input("key", "", {
+    type: "password",
+    required: true,
+    "aria-label": "Key",
+    placeholder: "fru_…",
+  });
   const complaint = el("p.complaint", { role: "alert" }, reason);
   async function onsubmit(event) {
     event.preventDefault();
     await signIn(key.value.trim()).then(onSignedIn, (refusal) => fill(complaint, refusal.message));
   }
-  const advice = ["Open the link that Frustule printed when it started; ", el("code", "frustule link"), " prints a new one. Or paste a key."];
-  const panel = emptyState("Sign in", advice, el("form.actions", { onsubmit }, key, el("button.primary", "Sign in")));
+  const advice = [
+    "Open the link that Frustule printed when it started; ",
+    el("code", "frustule link"),
+    " prints a new one. Or paste a key.",
+  ];
+  const panel = emptyState(
+    "Sign in",
+    advice,
+    el("form.actions", { onsubmit }, key, el("button.primary", "Sign in")),
+  );
   panel.append(complaint);
   fill(root, panel);
   key.focus();

@@ -15,13 +15,21 @@ const [WIDTH, HEIGHT] = [400, 520];
 const MIDDLE = WIDTH / 2;
 const LEAST_STEP = 3;
 const MATCHES = 30;
-const METHODS = [["shape", "Elastic shape"], ["efd", "Elliptic Fourier"]];
+const METHODS = [
+  ["shape", "Elastic shape"],
+  ["efd", "Elliptic Fourier"],
+];
 
 export function showSketch(root, signal) {
   let [stroke, mirrored, drawing] = [[], false, false];
   const shape = svg("polygon.stroke");
   const axis = svg("line.axis", { x1: MIDDLE, x2: MIDDLE, y1: 0, y2: HEIGHT });
-  const pad = svg("svg.pad", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Sketch pad" }, axis, shape);
+  const pad = svg(
+    "svg.pad",
+    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Sketch pad" },
+    axis,
+    shape,
+  );
   const results = el("section.results");
   const method = select("method", METHODS, "shape", { "aria-label": "Method", onchange: () => search() });
 
@@ -42,7 +50,8 @@ export function showSketch(root, signal) {
     }
     const query = { outline: points, method: method.value, k: MATCHES, collection: workspace.collection };
     const { matches } = await send("POST", "/v1/search/outline", query, current);
-    const card = (match) => specimenCard(match.specimen_id, taxonName(match.taxon), `similarity ${Math.round(match.similarity)}`);
+    const card = (match) =>
+      specimenCard(match.specimen_id, taxonName(match.taxon), `similarity ${Math.round(match.similarity)}`);
     fill(results, matches.length ? el("div.cards", matches.map(card)) : emptyLibraryNotice());
   });
 
@@ -74,7 +83,11 @@ export function showSketch(root, signal) {
     search();
   });
   bindShortcuts(signal, [{ keys: ["Escape"], does: "Clear the sketch", run: clear }]);
-  const controls = [checkbox("mirror", "Mirror one side", { onchange: mirror }), method, el("button", { onclick: clear }, "Clear")];
+  const controls = [
+    checkbox("mirror", "Mirror one side", { onchange: mirror }),
+    method,
+    el("button", { onclick: clear }, "Clear"),
+  ];
   fill(root, el("div.sketch", el("section.easel", el("div.toolbar", controls), pad), results));
   search();
 }
