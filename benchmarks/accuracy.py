@@ -87,7 +87,8 @@ def report_verdicts(
         for verdict, rank in (("species", "taxon"), ("genus", "genus")):
             right = [is_right(q, a, rank) for q, a in group if a["verdict"] == verdict]
             print(
-                f"  verdict {verdict} on {len(right) / len(group):.1%} of {len(group)}, right on {share(right or [False])}"
+                f"  verdict {verdict} on {len(right) / len(group):.1%} of {len(group)}, "
+                f"right on {share(right) if right else None}"
             )
         if holds:
             stated = np.mean([a["candidates"][0]["probability"] for _, a in group if a["candidates"]])
@@ -158,13 +159,12 @@ def general_benchmark(service: Service, dataset: str, baselines: bool) -> None:
     library, queries = library_and_queries(dataset)
     service.load(library, dataset, "general")
     service.wait()
-    print(
-        f"{dataset}, top-1 / top-5: Frustule {score(queries, ask(service, queries, collection=dataset), 'taxon', library)}"
-    )
+    answers = {"Frustule": ask(service, queries, collection=dataset)}
     if baselines:
-        print(
-            f"{dataset}, top-1 / top-5: the peer {score(queries, peer(library)(queries), 'taxon', library)}"
-        )
+        answers["the peer"] = peer(library)(queries)
+    for label, given in answers.items():
+        print(f"{dataset}, top-1 / top-5, {label}: {score(queries, given, 'taxon', library)}")
+    report_verdicts(dataset, queries, answers["Frustule"], {each.taxon for each in library})
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The peer, after the recipe of BIIGLE's LabelBOT: DINOv2-small's class token of the picture stretched square."""
+"""The peer, after BIIGLE's LabelBOT: DINOv2-small's class token of the picture stretched square."""
 
 import io
 from collections.abc import Sequence

@@ -126,7 +126,7 @@ class Finder(nn.Module):
 
 
 class Embedder(nn.Module):
-    """Half a valve and its elongation give pooled features, and from those a vector."""
+    """Half a valve and its elongation give pooled features, which `head` turns into a vector."""
 
     ZONES = 3
     KNOTS = 12
@@ -137,24 +137,27 @@ class Embedder(nn.Module):
         self.trunk = Trunk(depth=4, frozen=0)
         self.side = nn.Linear(self.KNOTS, 128)
         nn.init.normal_(self.side.weight, std=0.02)
-        self.head: nn.Module = nn.Sequential(
-            nn.BatchNorm1d(self.FEATURES), nn.Linear(self.FEATURES, dimensions)
-        )
+        self.head = nn.Sequential(nn.BatchNorm1d(self.FEATURES), nn.Linear(self.FEATURES, dimensions))
 
-    def features(self, half: Tensor, elongation: Tensor) -> Tensor:
+    def middle_maps(self, half: Tensor, elongation: Tensor) -> list[Tensor]:
+        """The second stage's output, and that of each block of the third."""
         knots = torch.linspace(0, 3.3, self.KNOTS)
         side = self.side(torch.exp(-(((elongation - knots) / 0.4) ** 2)))
-        stages = self.trunk.layer
-        eighth = stages[1](stages[0](self.trunk.stem(half)))
-        sixteenth = stages[2](eighth + side[:, :, None, None])
-        zoned = [self._zones(maps) for maps in (stages[3](sixteenth), sixteenth)]
-        return torch.cat([*zoned, eighth.mean((2, 3))], dim=1)
+        first, second, third, _ = self.trunk.layer
+        eighth = second(first(self.trunk.stem(half)))
+        opening, closing = third.children()
+        sixteenth = opening(eighth + side[:, :, None, None])
+        return [eighth, sixteenth, closing(sixteenth)]
 
-    def _zones(self, maps: Tensor) -> Tensor:
-        """Averages that keep the apex, the flank and the centre apart."""
-        columns = int(maps.shape[3])
-        nearness = (torch.arange(columns)[:, None] + 0.5) / columns - torch.tensor([0.1, 0.5, 0.86])
-        return (maps.mean(2) @ torch.softmax(-((nearness / 0.25) ** 2), dim=0)).flatten(1)
+    def features(self, half: Tensor, elongation: Tensor) -> Tensor:
+        eighth, _, sixteenth = self.middle_maps(half, elongation)
+        return torch.cat(
+            [zones(self.trunk.layer[3](sixteenth)), zones(sixteenth), eighth.mean((2, 3))], dim=1
+        )
 
-    def forward(self, half: Tensor, elongation: Tensor) -> tuple[Tensor]:
-        return (self.head(self.features(half, elongation)),)
+
+def zones(maps: Tensor) -> Tensor:
+    """Averages that keep the apex, the flank and the centre of half a valve apart."""
+    columns = int(maps.shape[3])
+    nearness = (torch.arange(columns)[:, None] + 0.5) / columns - torch.tensor([0.1, 0.5, 0.86])
+    return (maps.mean(2) @ torch.softmax(-((nearness / 0.25) ** 2), dim=0)).flatten(1)

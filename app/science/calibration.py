@@ -11,22 +11,22 @@ from app.science.distances import smallest
 
 Verdict = Literal["species", "genus", "unknown"]
 
-# The nearest taxa are judged by the mean of their nearest specimens as well as by the nearest one. The cap keeps
-# a taxon of a thousand specimens from outvoting one of two.
+# The nearest taxa are judged by the mean of their nearest specimens as well as by the nearest one.
+# The cap keeps a taxon of a thousand specimens from outvoting one of two.
 CONTENDERS = 24
 MEAN_OF = 8
-PULL = 0.6
+PULL = 0.75
 # A mean of few specimens is noisy, and so lies further from any query, by about this much over their number.
 SCATTER = 0.15
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """A taxon at distance d has the weight (d + floor) ** -sharpness, and "none of these" that of one at `horizon`.
+    """A taxon at distance d weighs (d + floor) ** -sharpness; "none of these" weighs as one at `horizon`.
 
     Genera sum their taxa's weights at a lower sharpness, which lets several relatives outvote one lookalike.
-    The verdict is "species" when the first taxon's distance is below `species_reach` and below `species_ratio`
-    of the second's. `training.calibrate` fits all of these.
+    The verdict is "species" when the first taxon's distance is below `species_reach` and below
+    `species_ratio` of the second's. `training.calibrate` fits all of these.
     """
 
     sharpness: float
@@ -78,7 +78,7 @@ def taxon_distances(
         averaging, vectors = (own / counts[:, None]).astype(np.float32), vectors_at(members)
         spread = averaging @ (vectors**2).sum(axis=1) - ((averaging @ vectors) ** 2).sum(axis=1)
         to_mean = np.maximum(averaging @ distances[members] - spread - SCATTER / counts, 0)
-        # A specimen that is in the library has its own taxon first, however unlike the rest of that taxon it is.
+        # A specimen that is in the library has its own taxon first, however untypical it is.
         pull = PULL * np.minimum(nearest[contends] / SCATTER, 1)
         nearest[contends] += pull * (to_mean - nearest[contends])
     return present, nearest[present].astype(np.float64)
@@ -94,7 +94,8 @@ def assess(taxa: Integers, distances: Floats, genus_of: Integers, fit: Calibrati
     """`taxa` and `distances` come from `taxon_distances`; `genus_of[taxon]` is that taxon's genus."""
     shares = weigh(distances, fit.sharpness, fit.floor, fit.horizon)
     genera, members = np.unique(genus_of[taxa], return_inverse=True)
-    genus_shares = np.bincount(members, weigh(distances, fit.genus_sharpness, fit.floor, fit.genus_horizon))
+    votes = weigh(distances, fit.genus_sharpness, fit.floor, fit.genus_horizon)
+    genus_shares = np.bincount(members, votes).astype(np.float64)
     first, first_genera = smallest(distances, count), smallest(-genus_shares, count)
     nearest, rival = np.append(distances[first], fit.horizon)[:2]
     verdict: Verdict = "unknown"

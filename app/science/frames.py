@@ -54,7 +54,7 @@ class Frame:
 
     def to_patch(self, points: Floats, size: Size) -> Floats:
         turned = (points - [self.x, self.y]) @ rotation(self.angle)
-        return turned * [size[0] / self.length, size[1] / self.breadth] + (np.array(size) - 1) / 2
+        return np.asarray(turned * [size[0] / self.length, size[1] / self.breadth] + (np.array(size) - 1) / 2)
 
     def corners(self) -> Outline:
         return self.to_picture(np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]]), (1, 1))
@@ -66,7 +66,7 @@ def rotation(angle: float) -> Floats:
 
 
 class Pyramid:
-    """A picture and its halvings, made as needed, so that a small patch of a large valve is cheap and unaliased."""
+    """A picture and its halvings, made as needed, so that patches are cheap and unaliased."""
 
     def __init__(self, pixels: Pixels) -> None:
         self.pixels = pixels

@@ -7,7 +7,7 @@ import numpy as np
 from app.science.arrays import Floats, Integers
 
 DIMENSIONS = 128
-# The scatter within taxa is mixed with this share of a sphere, since few libraries are large enough to pin it down.
+# The scatter within taxa is mixed with this share of a sphere: few libraries can pin it down.
 SHRINKAGE = 0.3
 # With fewer taxa, or fewer specimens beyond each taxon's first, a fit would learn accidents.
 MIN_TAXA = 3

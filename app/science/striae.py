@@ -44,7 +44,7 @@ def _lanes(picture: Pyramid, outline: Outline, frame: Frame) -> tuple[Floats, fl
     stations = (((np.arange(size[0]) + 0.5) / size[0] - 0.5) * MIDDLE_SHARE + 0.5) * STATIONS - 0.5
     low, high = (np.interp(stations, np.arange(STATIONS), margin) for margin in margins(*unit.T))
     rows = (low + np.linspace(0.08, 0.92, TRACKS)[:, None] * (high - low) + 0.5) * size[1] - 0.5
-    columns = np.broadcast_to(np.arange(size[0]), rows.shape)
+    columns = np.broadcast_to(np.arange(size[0], dtype=np.float32), rows.shape)
     return _sample(patch, columns, rows), span
 
 
@@ -64,8 +64,8 @@ def _sample(patch: Pixels, x: Floats, y: Floats) -> Floats:
 def _spectrum(tracks: Floats) -> tuple[Floats, Floats]:
     """Numbers of waves along the tracks, on a logarithmic axis, and the power that they have.
 
-    On that axis, striae that crowd towards the ends give a peak of one width at any density. Both sides of the
-    valve must agree, so that one row of fibulae does not pass for striae.
+    On that axis, striae that crowd towards the ends give a peak of one width at any density.
+    Both sides of the valve must agree, so that one row of fibulae does not pass for striae.
     """
     samples = tracks.shape[1]
     padded = cv2.getOptimalDFTSize(2 * samples)

@@ -181,7 +181,9 @@ def _active_trees(connection: Connection, held: Mapping[int, ActiveTree]) -> dic
     for row in connection.execute(listing.where(trees.c.active, trees.c.body.is_not(None))).all():
         tree = held.get(row.collection_id)
         if tree is None or tree.id != row.id:
-            options, body = connection.execute(select(trees.c["options", "body"]).filter_by(id=row.id)).one()
+            options, body = connection.execute(
+                select(trees.c.options, trees.c.body).filter_by(id=row.id)
+            ).one()
             tree = ActiveTree(
                 row.id, row.library_revision, row.pipeline_version, options, tree_from_json(body)
             )

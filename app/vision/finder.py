@@ -42,11 +42,9 @@ def propose(picture: Pyramid, region: Frame, pixels: float, networks: Networks) 
     logits, codes = networks.run("finder", even_contrast(picture.patch(view, (columns, rows)))[None, None])
     proposals = []
     for score, (x, y, log_size, cos, sin) in _votes(1 / (1 + np.exp(-logits[0, 0])), codes[0]):
-        centre = view.to_picture(np.array([x, y]), (columns, rows))
+        x, y = view.to_picture(np.array([x, y]), (columns, rows)).tolist()
         size, elongation = TYPICAL_SIZE * math.exp(log_size) / scale, math.exp(math.hypot(cos, sin))
-        frame = Frame(
-            *centre.tolist(), view.angle + math.atan2(sin, cos) / 2, size * elongation, size / elongation
-        )
+        frame = Frame(x, y, view.angle + math.atan2(sin, cos) / 2, size * elongation, size / elongation)
         proposals.append(Proposal(frame, score))
     return proposals
 

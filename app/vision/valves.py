@@ -10,6 +10,7 @@ import numpy as np
 from app.science.arrays import Outline
 from app.science.frames import Frame, Pyramid, fill
 from app.science.outline import signed_area
+from app.science.overlap import overlap
 from app.vision.finder import Proposal, propose
 from app.vision.hints import Box, Point
 from app.vision.networks import Networks
@@ -105,12 +106,7 @@ def _in_box(picture: Pyramid, box: Box, networks: Networks) -> list[Traced]:
 
     def merit(valve: Traced) -> float:
         own = Frame.upright(*valve.outline.min(axis=0), *valve.outline.max(axis=0))
-        shared, _ = cv2.intersectConvexConvex(*(f.corners().astype(np.float32) for f in (own, drawn)))
-        return (
-            (0.2 + valve.quality)
-            * shared
-            / (own.length * own.breadth + drawn.length * drawn.breadth - shared)
-        )
+        return (0.2 + valve.quality) * overlap(own.corners(), drawn.corners())
 
     return sorted(filter(None, traced), key=merit)[-1:]
 
