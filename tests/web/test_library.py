@@ -76,11 +76,13 @@ def test_the_key_is_walked_edited_and_evaluated(page, demo):
     assert (root["feature"], root["threshold"]) == ("slenderness", 2.5)
 
     press(page, *"a" * 12)
+    held = page.get_by_role("heading", level=1).inner_text()
+    other = "Synthetica ovalis" if held == "Synthetica lunata" else "Synthetica lunata"
     click(page, "Rename")
-    page.keyboard.type("SSIG\n")
+    page.keyboard.type(f"{other}\n")
     sees(page, "the key would name")
     click(page, "Save")
-    expect(page.get_by_role("heading", name="Synthetica sigmoidea")).to_be_visible()
+    expect(page.get_by_role("heading", name=other)).to_be_visible()
 
     click(page, "Evaluate")
     with page.expect_popup() as report:
