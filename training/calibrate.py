@@ -1,7 +1,7 @@
 """Print the constants of `app.science.calibration`, fitted on the species that the embedder never saw.
 
 Each of their valves is searched for among all training valves three times: as it is, as another
-microscope might show it, and with its species taken out of the library.
+microscope might show it, and with its species taken out of the library. Otherwise its species keeps two to four.
 """
 
 from collections.abc import Callable
@@ -24,8 +24,9 @@ from training.train_embedder import named_valves
 
 # How much each kind of search counts in the fit of the probabilities.
 AS_IT_IS, OTHER_MICROSCOPE, ABSENT = 1.0, 0.3, 0.1
-RIGHT_WHEN_SURE = 0.955
-SURE_WHEN_ABSENT = 0.22
+# Stricter than what we aim for (95% and 25%), since sixty species are a small and fairly easy sample.
+RIGHT_WHEN_SURE = 0.96
+SURE_WHEN_ABSENT = 0.18
 NEAREST_TAXA = 40
 FAR = 1e3
 
@@ -59,7 +60,7 @@ def fit_weighing(trials: Trials, right: Mask, floor: float) -> tuple[float, floa
 def fit_verdict(trials: Trials) -> tuple[float, float]:
     """The reach and ratio that say "species" most often while keeping both promises."""
     first, second = trials.distances[:, :2].T
-    present, absent, best = trials.kinds == AS_IT_IS, trials.kinds == ABSENT, (0.0, 0.0, 0.0)
+    present, absent, best = trials.kinds == AS_IT_IS, trials.kinds == ABSENT, (0.0, -0.0, -0.0)
     for reach, ratio in product(
         np.quantile(first[present], np.linspace(0.1, 1, 19)), np.arange(0.3, 1, 0.02)
     ):
@@ -106,9 +107,12 @@ def searches(library: list[Description], taxa: Integers) -> dict[str, Search]:
 def run_trials(
     search: Search, queries: list[tuple[int, Description, float]], taxa: Integers, genus_of: Integers
 ) -> Trials:
-    rows = []
+    random, rows = np.random.default_rng(0), []
     for own, query, kind in queries:
-        found, distances = search(query, taxa != taxa[own] if kind == ABSENT else np.arange(len(taxa)) != own)
+        allowed = taxa != taxa[own]
+        relatives = np.setdiff1d(np.flatnonzero(~allowed), own)
+        allowed[random.permutation(relatives)[: 0 if kind == ABSENT else random.integers(2, 5)]] = True
+        found, distances = search(query, allowed)
         nearest = smallest(distances, NEAREST_TAXA)
         columns = (
             distances[nearest],

@@ -17,7 +17,7 @@ CONTENDERS = 24
 MEAN_OF = 8
 PULL = 0.75
 # A mean of few specimens is noisy, and so lies further from any query, by about this much over their number.
-SCATTER = 0.15
+SCATTER = 0.25
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Calibration:
 
     Genera sum their taxa's weights at a lower sharpness, which lets several relatives outvote one lookalike.
     The verdict is "species" when the first taxon's distance is below `species_reach` and below
-    `species_ratio` of the second's. `training.calibrate` fits all of these.
+    `species_ratio` of the second's. `training.calibrate` fits these.
     """
 
     sharpness: float
@@ -38,10 +38,14 @@ class Calibration:
     species_ratio: float
 
 
-BEST = Calibration(12, 0.1, 0.8, 8, 0.8, 0.6, 0.75)
-GENERAL = Calibration(8, 0.1, 1.3, 8, 1.3, 1.0, 0.75)
-SHAPE = Calibration(8, 0.01, 1, 6, 1, 1, 0.5)
-EFD = Calibration(8, 0.01, 1, 6, 1, 1, 0.5)
+# The genus's sharpness is below the fitted 15, which is too sure of itself across microscopes.
+BEST = Calibration(10.2, 0.132, 0.88, 8.5, 1.2, 0.69, 0.7)
+# Set by judgement, not fitted: a `general` library can hold anything.
+GENERAL = Calibration(8, 0.13, 1.3, 8, 1.3, 1.0, 0.7)
+# Outline distances have no one scale for diatoms and for silhouettes. So these keep the fitted sharpness and
+# floor only, put the horizon out of reach, and ask for a wide lead.
+SHAPE = Calibration(3.5, 0.035, 10, 3.7, 10, 10, 0.3)
+EFD = Calibration(2.3, 0.01, 10, 2.9, 10, 10, 0.3)
 
 SURE_OF_GENUS = 0.8
 
