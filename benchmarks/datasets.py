@@ -55,5 +55,5 @@ def library_and_queries(dataset: str) -> tuple[list[Labelled], list[Labelled]]:
     for folder in sorted((data_folder() / dataset).iterdir()):
         name = folder.name.replace("_", " ")
         for number, path in enumerate(sorted(folder.iterdir()), 1):
-            parts[number % 3 == 0].append(Labelled(path, name, name))
+            parts[number % 3 == 0].append(Labelled(path, name, name.split()[0]))
     return parts

@@ -1,7 +1,8 @@
 """Print the constants of `app.science.calibration`, fitted on the species that the embedder never saw.
 
 Each of their valves is searched for among all training valves three times: as it is, as another
-microscope might show it, and with its species taken out of the library. Otherwise its species keeps two to four.
+microscope might show it, and with its species taken out of the library.
+In the first two, its species keeps two to four valves.
 """
 
 from collections.abc import Callable

@@ -34,6 +34,7 @@ from app.api.watch import Watch
 from app.cores import usable_cores
 from app.services.background import Supervisor
 from app.services.logs import start_logging
+from app.services.recompute import retry_failures
 from app.services.search import warm_up
 from app.services.store import Store
 from app.settings import Settings, load_settings
@@ -91,6 +92,7 @@ def create_app(settings: Settings, *, background: bool = True) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with closing(await run_in_threadpool(Store.open, settings)) as store:
+            await run_in_threadpool(retry_failures, store)
             await run_in_threadpool(warm_up, store)
             app.state.store = store
             app.state.gate = Gate(usable_cores(), settings.max_waiting)

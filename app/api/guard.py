@@ -16,7 +16,7 @@ from starlette.types import Message
 
 from app.api import multipart
 from app.api.cookies import session_secret
-from app.api.problems import PROBLEM_RESPONSES
+from app.api.problems import PROBLEM_RESPONSES, keeping_the_cause_private
 from app.errors import TooLarge
 from app.services.keys import Caller, Role, authorise
 from app.services.sessions import resume
@@ -38,7 +38,8 @@ def guarded_router(role: Role, tag: str) -> APIRouter:
 
             async def guard(request: Request) -> Response:
                 store = await _store(request)
-                request.state.caller = await _admit(request, store, role)
+                with keeping_the_cause_private():
+                    request.state.caller = await _admit(request, store, role)
                 limit = store.settings.max_upload_bytes if takes_files else MAX_JSON_BYTES
                 return await handle(_limited(request, limit))
 

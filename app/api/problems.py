@@ -1,6 +1,8 @@
 """Every error leaves as an RFC 9457 problem document."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from http import HTTPStatus
 from typing import Any
@@ -11,7 +13,7 @@ from fastapi.responses import JSONResponse
 from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
-from app.errors import FrustuleError, StoreUnavailable
+from app.errors import FrustuleError, StoreUnavailable, Unavailable
 from app.services.names import storable
 
 MEDIA_TYPE = "application/problem+json"
@@ -45,6 +47,16 @@ PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
 def problem(status: int, detail: str) -> JSONResponse:
     body = Problem("about:blank", HTTPStatus(status).phrase, status, storable(detail))
     return JSONResponse(asdict(body), status, _HEADERS.get(status), MEDIA_TYPE)
+
+
+@contextmanager
+def keeping_the_cause_private() -> Iterator[None]:
+    """For callers who have shown no valid key yet: the cause names the database's host and user."""
+    try:
+        yield
+    except StoreUnavailable as error:
+        log.warning("%s", error)
+        raise Unavailable("The database cannot be used just now. The service's log has the cause.") from error
 
 
 def answer_errors_as_problems(app: FastAPI) -> None:

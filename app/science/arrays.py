@@ -13,4 +13,4 @@ Pixels = NDArray[np.uint8]
 """An upright picture: (height, width) grey or (height, width, 3) RGB."""
 
 Outline = Floats
-"""A closed polygon, (n, 2) as x right and y down; (0, 0) is the first pixel's centre. The end is not repeated."""
+"""A closed polygon, (n, 2), its end not repeated. x is right, y down, (0, 0) the first pixel's centre."""

@@ -43,11 +43,12 @@ BEST = Calibration(10.2, 0.132, 0.88, 8.5, 1.2, 0.69, 0.7)
 # Set by judgement, not fitted: a `general` library can hold anything.
 GENERAL = Calibration(8, 0.13, 1.3, 8, 1.3, 1.0, 0.7)
 # Outline distances have no one scale for diatoms and for silhouettes. So these keep the fitted sharpness and
-# floor only, put the horizon out of reach, and ask for a wide lead.
-SHAPE = Calibration(3.5, 0.035, 10, 3.7, 10, 10, 0.3)
-EFD = Calibration(2.3, 0.01, 10, 2.9, 10, 10, 0.3)
+# floor only, put the horizon out of reach, and ask for a wide lead at 50% similarity or more.
+SHAPE = Calibration(3.5, 0.035, 10, 3.7, 10, 0.6, 0.3)
+EFD = Calibration(2.3, 0.01, 10, 2.9, 10, 0.5, 0.3)
 
 SURE_OF_GENUS = 0.8
+GENUS_REACH = 1.6
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,6 @@ def assess(taxa: Integers, distances: Floats, genus_of: Integers, fit: Calibrati
     verdict: Verdict = "unknown"
     if nearest < min(fit.species_reach, fit.species_ratio * rival) and members[first[0]] == first_genera[0]:
         verdict = "species"
-    elif genus_shares[first_genera[0]] > SURE_OF_GENUS:
+    elif genus_shares[first_genera[0]] > SURE_OF_GENUS and nearest < GENUS_REACH * fit.species_reach:
         verdict = "genus"
     return Assessment(taxa[first], shares[first], genera[first_genera], genus_shares[first_genera], verdict)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from app.errors import InvalidOutline
 from app.science.arrays import Floats
 from app.science.geometry import Pose
 from app.science.outline import closed, level_crossings, perimeter, resample, signed_area
@@ -53,6 +54,8 @@ def valve_form(pose: Pose, low: Floats, high: Floats) -> dict[str, float]:
     # A slice meets a curved valve aslant, and so overstates its width.
     across = (high - low) / np.hypot(1, _SLOPES @ midline * STATIONS)
     breadth = across.max()
+    if not breadth > 1e-9:
+        raise InvalidOutline("The outline has no width along its length: it is a line with a speck on it.")
     widths = across / breadth
     halves = np.stack([widths[: STATIONS // 2], widths[: STATIONS // 2 - 1 : -1]])
     taper = (halves[0] + halves[1]) / 2

@@ -95,7 +95,9 @@ def find_candidates(
     return (
         candidates,
         [*map(GenusCandidate, names, assessment.genus_probabilities.tolist())],
-        "unknown" if (query["quality"] or 1) < TRUSTED_QUALITY else assessment.verdict,
+        "unknown"
+        if query["quality"] is not None and query["quality"] < TRUSTED_QUALITY
+        else assessment.verdict,
     )
 
 

@@ -43,6 +43,18 @@ def is_due(connection: Connection) -> bool:
     return connection.scalar(_OUTDATED.limit(1)) is not None
 
 
+def retry_failures(store: Store) -> None:
+    """Makes the images that failed due again. The cause, such as too little memory, may have gone."""
+    failed = (images.c.problem.is_not(None), images.c.pipeline_version == PIPELINE_VERSION)
+    with store.database.connect() as connection:
+        image_ids = connection.scalars(select(images.c.id).where(*failed)).all()
+    if image_ids:
+        with store.database.write() as write:
+            write.connection.execute(
+                update(images).where(*failed).values(pipeline_version=PIPELINE_VERSION - 1)
+            )
+
+
 def step(store: Store) -> None:
     with store.database.connect() as connection:
         image_ids = connection.scalars(_OUTDATED.limit(IMAGES_PER_STEP)).all()

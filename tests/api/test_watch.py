@@ -55,6 +55,7 @@ def test_without_the_database_metrics_still_answer_and_strangers_learn_nothing(c
 
     monkeypatch.setattr(client.store.database, "connect", away)
     assert "db.lab" not in refusal(client.get("/health"), 503)
+    assert "db.lab" not in refusal(client.get("/v1/images", headers={"Authorization": "Bearer x"}), 503)
     assert scrape(client)["frustule_database_up",] == 0
 
 

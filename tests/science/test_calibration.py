@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.science.calibration import BEST, SCATTER, assess, taxon_distances
+from app.science.calibration import BEST, EFD, SCATTER, SHAPE, assess, taxon_distances
 from app.science.fusion import FORM_WEIGHTS, fused_distances, fused_similarity, fused_vector, match_parts
 from app.science.metric import fit_metric
 
@@ -25,6 +25,14 @@ def test_the_only_taxon_of_a_library_is_likely_only_when_it_is_near():
     assert (near.verdict, far.verdict) == ("species", "unknown")
     assert near.probabilities[0] > 0.99
     assert far.probabilities[0] < 0.1
+
+
+@pytest.mark.parametrize("fit", [SHAPE, EFD])
+def test_an_unlike_outline_gets_no_verdict_even_without_a_rival(fit):
+    verdicts = [
+        assess(np.arange(1), np.array([distance]), np.arange(1), fit, 5).verdict for distance in (0.05, 2)
+    ]
+    assert verdicts == ["species", "unknown"]
 
 
 def test_two_specimens_hold_their_own_against_a_thousand():

@@ -101,3 +101,9 @@ def test_an_image_that_cannot_be_recomputed_says_so_and_holds_up_nothing(client)
     assert ([match["taxon"] for match in result["matches"]], result["coverage"]) == (["Egg"], 0.5)
     assert "could not be described again" in bad["notice"]
     assert bad["specimens"][0]["taxon"] == "Rod"
+
+    change(client, update(originals).filter_by(sha256=bad["sha256"]).values(data=blob(200, 30)))
+    recompute.retry_failures(client.store)
+    client.settle()
+    assert client.find(blob(), collection="shapes")["coverage"] == 1
+    assert client.read(f"/v1/images/{bad['id']}")["notice"] is None

@@ -211,3 +211,9 @@ def test_real_outlines_agree_with_the_references(shared_data):
     for path in sorted((shared_data / "adiac").glob("*.tif"))[:8]:
         reference = np.loadtxt(path.with_suffix(".outline.csv"), delimiter=",", skiprows=1)
         assert overlap(describe(decode(path.read_bytes()).pixels)[0].outline, reference) > 0.9
+
+
+def test_a_polygon_that_is_a_line_with_a_speck_is_refused():
+    outline = np.array([[0, 0], [4, 0], [4, 1], [1000, 1], [4, 1], [4, 2], [0, 2]], float)
+    with pytest.raises(InvalidInput, match="no width"):
+        describe(np.zeros((100, 1100), np.uint8), hint=Polygon(outline))
