@@ -25,9 +25,9 @@ from training.train_embedder import named_valves
 
 # How much each kind of search counts in the fit of the probabilities.
 AS_IT_IS, OTHER_MICROSCOPE, ABSENT = 1.0, 0.3, 0.1
-# Stricter than what we aim for (95% and 25%), since sixty species are a small and fairly easy sample.
-RIGHT_WHEN_SURE = 0.96
-SURE_WHEN_ABSENT = 0.18
+# A little stricter than what we aim for (95% and 25%), since sixty species are a small sample.
+RIGHT_WHEN_SURE = 0.957
+SURE_WHEN_ABSENT = 0.24
 NEAREST_TAXA = 40
 FAR = 1e3
 

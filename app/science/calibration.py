@@ -39,7 +39,7 @@ class Calibration:
 
 
 # The genus's sharpness is below the fitted 15, which is too sure of itself across microscopes.
-BEST = Calibration(10.2, 0.132, 0.88, 8.5, 1.2, 0.69, 0.7)
+BEST = Calibration(10.2, 0.132, 0.88, 8.5, 1.2, 0.866, 0.76)
 # Set by judgement, not fitted: a `general` library can hold anything.
 GENERAL = Calibration(8, 0.13, 1.3, 8, 1.3, 1.0, 0.7)
 # Outline distances have no one scale for diatoms and for silhouettes. So these keep the fitted sharpness and
@@ -48,7 +48,7 @@ SHAPE = Calibration(3.5, 0.035, 10, 3.7, 10, 0.6, 0.3)
 EFD = Calibration(2.3, 0.01, 10, 2.9, 10, 0.5, 0.3)
 
 SURE_OF_GENUS = 0.8
-GENUS_REACH = 1.6
+GENUS_REACH = 1.3
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,10 @@ GLANCE, LOOK, CLOSE_LOOKS = 17_000, 100_000, (400_000, 1_600_000)
 SHORTEST_SEEN = 30
 MIN_SIDE = 12
 MIN_QUALITY = 0.7
-# Someone cropped the picture to this object, which is itself a reason to believe in it.
 MIN_CROP_QUALITY = 0.3
+MIN_GUESS_QUALITY = 0.02
+MIN_TEXTURE = 3
+LARGEST_CROP = 1_000_000
 SURE_QUALITY = 0.85
 # Two outlines that share this much of the smaller one are one valve.
 SAME_VALVE = 0.6
@@ -62,8 +64,26 @@ def survey(picture: Pyramid, networks: Networks) -> list[Traced]:
         if area < 1.5 * seen or not (np.median(lengths) < SHORTEST_SEEN if found else seen == LOOK):
             break
         found, seen = _trace_all(picture, propose(picture, whole, pixels, networks), networks, found), pixels
-    # A crop so narrow or so tight that the finder sees no surroundings is its own frame.
-    return found or _trace_all(picture, [Proposal(_lying(whole).grown(0.97, 0.8), 1)], networks)
+    return found or _best_guess(picture, glimpsed, networks)
+
+
+def _best_guess(picture: Pyramid, glimpsed: list[Proposal], networks: Networks) -> list[Traced]:
+    """For a crop in which nothing convinces: girdle views and odd forms are rare in the networks' training.
+
+    Someone cropped the picture to this object, which is a reason to believe in it. Its quality stays low.
+    """
+    if picture.width * picture.height > LARGEST_CROP:
+        return []
+    guesses = []
+    for frame in [*(each.frame for each in glimpsed[:1]), _lying(picture.frame).grown(0.97, 0.8)]:
+        if valve := trace_valve(picture, frame, networks):
+            share = signed_area(valve.outline) / (picture.width * picture.height)
+            textured = picture.patch(valve.frame.grown(0.6, 0.6), (12, 6)).std() > MIN_TEXTURE
+            if textured and valve.quality > (
+                MIN_GUESS_QUALITY if share > 0.3 else 0.55 if share > 0.05 else 1
+            ):
+                guesses.append(valve)
+    return sorted(guesses, key=lambda valve: valve.quality)[-1:]
 
 
 def _fills(frame: Frame, whole: Frame) -> bool:

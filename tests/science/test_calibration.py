@@ -38,7 +38,7 @@ def test_an_unlike_outline_gets_no_verdict_even_without_a_rival(fit):
 def test_two_specimens_hold_their_own_against_a_thousand():
     random = np.random.default_rng(0)
     taxa = np.repeat([0, 1], [1000, 2])
-    centres = np.eye(2, 64) * 0.35
+    centres = np.eye(2, 64) * np.sqrt(SCATTER)
     vectors = (centres[taxa] + random.normal(0, np.sqrt(SCATTER / 64), (1002, 64))).astype(np.float32)
     for taxon in (0, 1):
         winners = []
