@@ -37,12 +37,13 @@ def find_objects(pixels: Pixels, hint: Point | Box | None = None) -> list[Sighti
 
 def find_silhouette(grey: Pixels) -> list[Sighting]:
     """The main object of a picture in two tones, if it is a solid shape and no bar or frame."""
-    dark, light = grey <= int(grey.min()) + TONE_SPREAD, grey >= int(grey.max()) - TONE_SPREAD
-    if np.mean(dark ^ light) < 0.97:
+    sample = grey[::3, ::3]
+    dark, light = int(sample.min()) + TONE_SPREAD, int(sample.max()) - TONE_SPREAD
+    if np.mean((sample <= dark) ^ (sample >= light)) < 0.97:
         return []
     for main in find_objects(grey)[:1]:
         frame, area = Frame.around(main.outline), signed_area(main.outline)
-        darkness = dark[fill(main.outline, (grey.shape[1], grey.shape[0])) > 0].mean()
+        darkness = np.mean(grey[fill(main.outline, (grey.shape[1], grey.shape[0])) > 0] <= dark)
         if abs(darkness - 0.5) > 0.4 and 0.02 * grey.size < area < 0.9 * frame.length * frame.breadth:
             return [replace(main, prominence=1)]
     return []

@@ -63,8 +63,8 @@ def describe_specimens(
         sightings = [Sighting(hint.outline, flags=("cut",) if cut else ())]
     elif subject == "diatom":
         sightings = find_valves(grey, hint, networks)
-        if not sightings and hint is None:  # A drawn shape that is like no valve was still meant.
-            sightings = find_silhouette(grey.pixels)
+        if hint is None and len(sightings) < 2:  # A threshold traces a silhouette exactly, however odd.
+            sightings = find_silhouette(grey.pixels) or sightings
     else:
         sightings = find_objects(pixels, hint)
     return [_describe(picture, grey, sighting, subject, um_per_px, networks) for sighting in sightings]
