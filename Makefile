@@ -9,7 +9,7 @@ run: $(INSTALLED)  ## Serve a small synthetic library
 	$(BIN)/frustule demo $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
 
 check: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.web.stage import CHROMIUM, chromium, running_demo
 
-PATIENCE_MILLISECONDS = 90_000
+PATIENCE_MILLISECONDS = 180_000
 
 
 @pytest.fixture(scope="session")
@@ -46,3 +46,11 @@ def page(stranger, demo):
     stranger.goto(demo.new_link())
     expect(stranger.get_by_text("Drop or paste a capture")).to_be_visible()
     return stranger
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Where tests run on several cores, those that share the browser stay on one."""
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("browser"))
