@@ -33,7 +33,8 @@ def test_a_key_signs_in_with_its_role_until_it_is_revoked(stranger, demo):
     expect(total).to_have_text("0")
 
     demo.api.delete(f"/v1/keys/{key['id']}")
-    stranger.get_by_role("link", name="Library").click()
+    # A request of the page's own may notice first, and then the link is gone.
+    stranger.evaluate("""document.querySelector('a[href="#/library"]')?.click()""")
     sees(stranger, "The session has ended")
 
 
