@@ -4,13 +4,12 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from app.formats.images import decode
 from app.science.arrays import Pixels
-from app.science.frames import Pyramid
+from app.science.frames import Pyramid, to_grey
 from app.science.overlap import overlap
 from app.vision import synthetic
 from app.vision.networks import Networks
@@ -94,9 +93,7 @@ def finding() -> Iterator[Row]:
         counts, seconds = [], []
         for query in queries:
             pixels, start = read(query.path), time.process_time()
-            grey = (
-                pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
-            )
+            grey = to_grey(pixels)
             counts.append(len(find_valves(Pyramid(grey), None, networks)))
             seconds.append(time.process_time() - start)
         yield f"{name} queries with a specimen found", share([count > 0 for count in counts])

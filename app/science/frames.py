@@ -102,6 +102,10 @@ class Pyramid:
         return wanted
 
 
+def to_grey(pixels: Pixels) -> Pixels:
+    return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
 def fill(outline: Outline, size: Size) -> Pixels:
     """255 on the pixels whose centres lie inside `outline`, give or take its rim."""
     mask = np.zeros(size[::-1], np.uint8)

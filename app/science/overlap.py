@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from app.science.arrays import Outline
@@ -12,9 +13,21 @@ GRID = 512
 SAME_OBJECT = 0.5
 
 
+def apart(first: Outline, second: Outline) -> bool:
+    """Whether the outlines' upright boxes miss each other."""
+    return bool(
+        (first.min(axis=0) > second.max(axis=0)).any() or (second.min(axis=0) > first.max(axis=0)).any()
+    )
+
+
+def depth(outline: Outline, x: float, y: float) -> float:
+    """How far the point lies inside the outline; negative outside it."""
+    return cv2.pointPolygonTest(outline.astype(np.float32), (x, y), measureDist=True)
+
+
 def overlap(first: Outline, second: Outline) -> float:
     """Intersection over union, counted on a grid laid over both."""
-    if (first.min(axis=0) > second.max(axis=0)).any() or (second.min(axis=0) > first.max(axis=0)).any():
+    if apart(first, second):
         return 0.0
     both = np.vstack([first, second])
     low, zoom = both.min(axis=0), (GRID - 1) / np.ptp(both, axis=0)

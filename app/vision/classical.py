@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from app.science.arrays import Outline, Pixels
+from app.science.frames import to_grey
 from app.science.outline import clockwise
 from app.vision.regions import Image, bridged, closing, filled, opening, outer_contours, trace
 
@@ -51,7 +52,7 @@ def outline_objects(pixels: Pixels) -> list[Outline]:
 
 def edge_image(pixels: Pixels) -> Pixels:
     """Canny's edges, white on black, at the picture's own size."""
-    smooth = cv2.GaussianBlur(_grey(pixels), (0, 0), 1.4)
+    smooth = cv2.GaussianBlur(to_grey(pixels), (0, 0), 1.4)
     dx, dy = cv2.spatialGradient(smooth)
     strong = max(_otsu(cv2.convertScaleAbs(cv2.add(np.abs(dx), np.abs(dy)), alpha=0.5)) * 2, MIN_CONTRAST)
     return np.asarray(cv2.Canny(dx, dy, strong / 2, strong), dtype=np.uint8)
@@ -64,10 +65,6 @@ def canny_outline(pixels: Pixels) -> Outline | None:
     if largest is None or cv2.contourArea(largest) < 4:
         return None
     return clockwise(largest[:, 0].astype(np.float64))
-
-
-def _grey(pixels: Image) -> Image:
-    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
 
 
 def _otsu(image: Image) -> float:
@@ -87,10 +84,10 @@ def _rim(image: Image) -> Image:
 
 def _inside_frame(pixels: Pixels) -> tuple[int, int, int, int] | None:
     """The box within an even margin, if what it holds differs from that margin all the way round."""
-    rim = _grey(_rim(pixels)[None])
+    rim = to_grey(_rim(pixels)[None])
     if np.ptp(rim) > MIN_CONTRAST:
         return None
-    differs = cv2.absdiff(_grey(pixels), np.full(pixels.shape[:2], np.median(rim), np.uint8)) > MIN_CONTRAST
+    differs = cv2.absdiff(to_grey(pixels), np.full(pixels.shape[:2], np.median(rim), np.uint8)) > MIN_CONTRAST
     left, top, width, height = cv2.boundingRect(differs.view(np.uint8))
     if width * height < differs.size / 4 or (height, width) == differs.shape:
         return None
@@ -113,7 +110,7 @@ def _strongest_channel(image: Image) -> Image:
 
 
 def _has_two_tones(pixels: Pixels) -> bool:
-    counts = cv2.calcHist([_grey(pixels)], [0], None, [256], [0, 256]).ravel()
+    counts = cv2.calcHist([to_grey(pixels)], [0], None, [256], [0, 256]).ravel()
     return bool(np.count_nonzero(counts) == 2)
 
 
@@ -175,7 +172,7 @@ def _best_mask(image: Image, pixel: float, two_tones: bool) -> Image:
         # The greys along a silhouette's edge are kept: they place it to a fraction of a pixel.
         return np.maximum(cv2.convertScaleAbs(contrast, alpha=255 / peak), _gaps(_above(contrast, peak / 2)))
 
-    slope = np.maximum(_slope(_grey(image), pixel), _slope(contrast, pixel))
+    slope = np.maximum(_slope(to_grey(image), pixel), _slope(contrast, pixel))
     proposals = _faint_masks(image, contrast, pixel) if clean else _tidy_masks(image, ground, pixel)
     plain = bridged(_above(contrast, max(_otsu(contrast), MIN_CONTRAST)))
     return max([plain, *proposals], key=lambda mask: _merit(mask, slope, pixel))

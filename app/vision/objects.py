@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
-from app.science.arrays import Outline, Pixels
+from app.science.arrays import Pixels
 from app.science.frames import Frame, fill
 from app.science.outline import signed_area, touches_edge
+from app.science.overlap import depth
 from app.vision.classical import outline_objects
 from app.vision.hints import Box, Point
 from app.vision.sighting import Sighting
@@ -21,7 +21,7 @@ def find_objects(pixels: Pixels, hint: Point | Box | None = None) -> list[Sighti
         case None:
             outlines = outline_objects(pixels)
         case Point(x, y):
-            outlines = [o for o in outline_objects(pixels) if _depth(o, x, y) > -3][:1]
+            outlines = [o for o in outline_objects(pixels) if depth(o, x, y) > -3][:1]
         case Box(left, top, right, bottom):
             corner = np.maximum([round(left), round(top)], 0)
             part = pixels[corner[1] : round(bottom) + 1, corner[0] : round(right) + 1]
@@ -47,7 +47,3 @@ def find_silhouette(grey: Pixels) -> list[Sighting]:
         if abs(darkness - 0.5) > 0.4 and 0.02 * grey.size < area < 0.9 * frame.length * frame.breadth:
             return [replace(main, prominence=1)]
     return []
-
-
-def _depth(outline: Outline, x: float, y: float) -> float:
-    return cv2.pointPolygonTest(outline.astype(np.float32), (x, y), measureDist=True)

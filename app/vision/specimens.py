@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import cv2
-import numpy as np
-
 from app.science.arrays import Floats, Outline, Pixels
 from app.science.elliptic import efd
 from app.science.features import compute_features
-from app.science.frames import Frame, Pyramid
+from app.science.frames import Frame, Pyramid, to_grey
 from app.science.fusion import fused_vector
 from app.science.measurements import Measurements, is_centric, measure
 from app.science.outline import touches_edge
@@ -51,11 +48,7 @@ def describe_specimens(
 ) -> list[Description]:
     """Every specimen, the main subject first. With a hint, the one meant, or none if nothing is there."""
     picture = Pyramid(pixels)
-    grey = (
-        picture
-        if pixels.ndim == 2
-        else Pyramid(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8))
-    )
+    grey = picture if pixels.ndim == 2 else Pyramid(to_grey(pixels))
     if hint is not None:
         check_hint(hint, picture.width, picture.height)
     if isinstance(hint, Polygon):

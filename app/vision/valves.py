@@ -4,13 +4,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from app.science.arrays import Outline
 from app.science.frames import Frame, Pyramid, fill
 from app.science.outline import signed_area
-from app.science.overlap import overlap
+from app.science.overlap import apart, depth, overlap
 from app.vision.finder import Proposal, propose
 from app.vision.hints import Box, Point
 from app.vision.networks import Networks
@@ -132,7 +131,7 @@ def _in_box(picture: Pyramid, box: Box, networks: Networks) -> list[Traced]:
 
 
 def _holds(outline: Outline, point: Point, slack: float = 0) -> bool:
-    return cv2.pointPolygonTest(outline.astype(np.float32), (point.x, point.y), measureDist=True) >= -slack
+    return depth(outline, point.x, point.y) >= -slack
 
 
 def _trace_all(
@@ -169,7 +168,7 @@ def _worth(valve: Traced) -> float:
 
 def shared_area(first: Outline, second: Outline) -> float:
     """The share of the smaller outline that lies inside the other."""
-    if (first.min(axis=0) > second.max(axis=0)).any() or (second.min(axis=0) > first.max(axis=0)).any():
+    if apart(first, second):
         return 0.0
     pair = sorted([first, second], key=signed_area)
     frame, size = Frame.around(pair[0]), (64, 32)

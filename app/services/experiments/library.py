@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import cv2
 import numpy as np
 from sqlalchemy import Row, bindparam, select
 
 from app.errors import NotFound
 from app.science.arrays import Integers, Mask, Outline, Pixels
-from app.science.frames import Pyramid
+from app.science.frames import Pyramid, to_grey
 from app.science.fusion import appearance_of
 from app.science.metric import fit_metric
 from app.services.analysis import Columns
@@ -39,7 +38,7 @@ class Pictured:
     um_per_px: float | None
 
     def in_grey(self) -> tuple[Pyramid, Outline]:
-        grey = self.pixels if self.pixels.ndim == 2 else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
+        grey = to_grey(self.pixels)
         return Pyramid(np.asarray(grey, np.uint8)), self.specimen.outline
 
 
