@@ -28,6 +28,13 @@ class Cluster:
     def url(self) -> str:
         return f"postgresql://postgres@/postgres?host={self.folder}"
 
+    def create(self) -> None:
+        if owner := _owner():
+            shutil.chown(self.folder, owner)
+        self.run(
+            "initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"
+        )
+
     def start(self) -> None:
         options = f"-c listen_addresses='' -c unix_socket_directories={self.folder}"
         self.run("pg_ctl", "start", "--wait", "--log", "log", "--options", options)
@@ -50,12 +57,8 @@ class Cluster:
 @contextmanager
 def scratch_cluster(parent: Path | None = None) -> Iterator[Cluster]:
     with tempfile.TemporaryDirectory(dir=parent) as folder:
-        if owner := _owner():
-            shutil.chown(folder, owner)
         cluster = Cluster(Path(folder))
-        cluster.run(
-            "initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"
-        )
+        cluster.create()
         cluster.start()
         try:
             yield cluster
