@@ -63,13 +63,13 @@ class Service:
 
 @contextmanager
 def running_service(
-    folder: Path | None = None, workers: int = 1, log_file: Path | None = None, **variables: str
+    folder: Path | None = None, workers: int | None = None, log_file: Path | None = None, **variables: str
 ) -> Iterator[Service]:
     """The store is SQLite in `folder`, or else in a temporary one, unless FRUSTULE_DATABASE_URL is set."""
     with tempfile.TemporaryDirectory() as scratch:
         folder, key, port = folder or Path(scratch), secrets.token_urlsafe(24), free_port()
         environment = os.environ | {"FRUSTULE_ADMIN_KEY": key, "FRUSTULE_DATA": str(folder)} | variables
-        command = [*COMMAND, "serve", "--port", str(port), "--workers", str(workers)]
+        command = [*COMMAND, "serve", "--port", str(port), *(["--workers", str(workers)] if workers else [])]
         with (
             (log_file or Path(scratch) / "service.log").open("ab") as log,
             subprocess.Popen(command, env=environment, stdout=log, stderr=log) as process,
