@@ -4,6 +4,7 @@ FrustuleError
 ├── InvalidInput         422
 │   ├── InvalidOutline
 │   ├── DamagedImage
+│   ├── Crashed
 │   └── InvalidSheet
 ├── NotAnImage           415
 ├── TooLarge             413
@@ -37,6 +38,10 @@ class InvalidOutline(InvalidInput):
 
 class DamagedImage(InvalidInput):
     """A file of a known image format that cannot be decoded."""
+
+
+class Crashed(InvalidInput):
+    """A file that ends the process that analyses it."""
 
 
 class InvalidSheet(InvalidInput):

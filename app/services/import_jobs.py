@@ -76,7 +76,10 @@ def run_import(run: Run) -> dict[str, Any]:
     plan = _plan(source, dict(run.inputs("sheet")).get(""), asked["sample_id"])
     report = _Report(run, run.job.result or _begin_report(run, plan), run.job.done)
     scale = Scale(asked["um_per_px"], asked["scale_source"]) if asked["um_per_px"] else None
-    work = Import(run.store, source, collection, run.job.created_by, scale, asked["sample_id"], report.add)
+    isolated = run.attempt > 1  # a file may be what ended the last attempt
+    work = Import(
+        run.store, source, collection, run.job.created_by, scale, asked["sample_id"], report.add, isolated
+    )
     deque(work.run(plan.items[run.job.done :]), maxlen=0)
     return report.tally
 

@@ -6,9 +6,9 @@ Every file is its own transaction and a repeat is recognised by its bytes, so an
 import logging
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -19,7 +19,7 @@ from app.formats.sources import Source
 from app.services.analysis import Analysis, analyse
 from app.services.calibrations import Scale
 from app.services.collections import Collection
-from app.services.processes import SPAWN, become_helper
+from app.services.pool import Pool
 from app.services.store import Store
 from app.services.uploads import Stored, Upload, find_repeat, keep
 from app.storage.database import Write
@@ -47,6 +47,7 @@ class Import:
     """`scale` is for files to which the sheet gives none, and overrules their own.
 
     `record` is given each outcome within the transaction that stores the file, so neither exists alone.
+    Unless `isolated`, an import on one core starts no process, and a file that crashes ends the caller.
     """
 
     store: Store
@@ -56,27 +57,20 @@ class Import:
     scale: Scale | None = None
     sample_id: int | None = None
     record: Callable[[Write, Outcome], None] | None = None
+    isolated: bool = True
 
     def run(self, items: Sequence[Item]) -> Iterator[Outcome]:
         """One outcome for each item, in the same order."""
         cores = max(1, min(usable_cores(), len(items) // FILES_WORTH_A_PROCESS))
-        pool = ThreadPoolExecutor(1) if cores == 1 else ProcessPoolExecutor(cores, SPAWN, become_helper)
         started: deque[Outcome | _Analysing] = deque()
-        try:
+        with closing(Pool(cores if self.isolated or cores > 1 else 0)) as pool:
             for item in items:
                 started.append(self._start(item, pool))
                 if len(started) >= cores * FILES_AHEAD_PER_CORE:
                     yield self._finish(started.popleft())
             yield from map(self._finish, started)
-        except BrokenExecutor as error:
-            raise Unavailable(
-                "An analysing process was ended, probably for lack of memory. "
-                "What was accepted is stored; run the import again for the rest."
-            ) from error
-        finally:
-            pool.shutdown(cancel_futures=True)
 
-    def _start(self, item: Item, pool: Executor) -> "Outcome | _Analysing":
+    def _start(self, item: Item, pool: Pool) -> "Outcome | _Analysing":
         try:
             upload = Upload(
                 data=self.source.read(item.path, self.store.settings.max_upload_bytes),
@@ -93,14 +87,13 @@ class Import:
                     return Outcome(item, "already_there", known)
         except FrustuleError as error:
             return _refused(item, error)
-        return _Analysing(
-            item, upload, pool.submit(_analyse, upload.data, self.collection.subject, upload.scale)
-        )
+        analysis = pool.start(partial(_analyse, upload.data, self.collection.subject, upload.scale))
+        return _Analysing(item, upload, analysis)
 
     def _finish(self, started: "Outcome | _Analysing") -> Outcome:
         if isinstance(started, _Analysing):
             try:
-                return self._keep(started, started.analysis.result())
+                return self._keep(started, started.analysis())
             except Exception as error:
                 started = _refused(started.item, error)
         if self.record:
@@ -121,12 +114,12 @@ class Import:
 class _Analysing:
     item: Item
     upload: Upload
-    analysis: Future[Analysis]
+    analysis: Callable[[], Analysis]
 
 
 def _refused(item: Item, error: Exception) -> Outcome:
     """A fault of one file refuses that file. One of the store or the machine ends the import."""
-    if isinstance(error, Unavailable | Superseded | BrokenExecutor):
+    if isinstance(error, Unavailable | Superseded):
         raise error
     if isinstance(error, FrustuleError):
         return Outcome(item, "refused", cause=str(error))
