@@ -8,7 +8,8 @@ RUN python -m venv /opt/frustule \
 FROM python:3.11-slim
 COPY --from=build /opt/frustule /opt/frustule
 RUN useradd --system --uid 10001 --create-home frustule && install -d -o frustule -m 700 /data
-ENV PATH=/opt/frustule/bin:$PATH FRUSTULE_DATA=/data PYTHONUNBUFFERED=1
+# Docker keeps what a container prints, so the service must print no key or sign-in link.
+ENV PATH=/opt/frustule/bin:$PATH FRUSTULE_DATA=/data FRUSTULE_UNATTENDED=1 PYTHONUNBUFFERED=1
 USER frustule
 VOLUME /data
 EXPOSE 8000

@@ -18,21 +18,31 @@ if TYPE_CHECKING:
 Host = Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 opens it to the network.")]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
 Workers = Annotated[int, typer.Option(min=1, help="Server processes. Each holds the search index.")]
+Unattended = Annotated[
+    bool,
+    typer.Option("--unattended", envvar="FRUSTULE_UNATTENDED", help="Print no key or link, as for a log."),
+]
+Url = Annotated[str, typer.Option(envvar="FRUSTULE_URL", help="The service, as a browser reaches it.")]
 
 LOOPBACK = "127.0.0.1"
 SHUTDOWN_SECONDS = 20
 
 
-def serve(data: Data = None, host: Host = LOOPBACK, port: Port = 8000, workers: Workers = 1) -> None:
+def serve(
+    data: Data = None,
+    host: Host = LOOPBACK,
+    port: Port = 8000,
+    workers: Workers = 1,
+    unattended: Unattended = False,
+) -> None:
     """Run the service."""
-    from app.services.keys import create_first_key
-
     _check_free(host, port)
     with opened_store(data) as store:
         typer.echo(f"Store:   {store.database.location}")
-        if first := create_first_key(store):
-            typer.echo(f"Key:     {first.key}\n         This admin key is shown once. Keep it safe.")
-        _print_link(store, _address(host, port))
+        if unattended:
+            typer.echo("Open:    `frustule link` prints a link that signs you in.")
+        else:
+            _print_link(store, _address(host, port))
     _run(store.settings, host, port, workers)
 
 
@@ -54,15 +64,18 @@ def demo(data: Data = None, host: Host = LOOPBACK, port: Port = 8000) -> None:
     _run(settings, host, port, workers=1)
 
 
-def link(data: Data = None, host: Host = LOOPBACK, port: Port = 8000) -> None:
-    """Print a new link that signs one browser in to the page."""
+def link(data: Data = None, url: Url = f"http://{LOOPBACK}:8000") -> None:
+    """Print a link that signs one browser in to the page, and an admin key if there was none."""
     with opened_store(data) as store:
-        _print_link(store, _address(host, port))
+        _print_link(store, url.rstrip("/"))
 
 
 def _print_link(store: "Store", address: str) -> None:
+    from app.services.keys import create_first_key
     from app.services.sessions import LINK_LIFE, create_link
 
+    if first := create_first_key(store):
+        typer.echo(f"Key:     {first.key}\n         This admin key is shown once. Keep it safe.")
     minutes = LINK_LIFE.seconds // 60
     reachable = address.replace("//0.0.0.0:", f"//{LOOPBACK}:").replace("//[::]:", "//[::1]:")
     # After the #, the secret is in no request line, and so in no access log.
@@ -102,6 +115,7 @@ def _run(settings: "Settings", host: str, port: int, workers: int) -> None:
             workers=workers,
             ws="none",
             server_header=False,
+            forwarded_allow_ips="*",  # a proxy may be anywhere, and we take only the scheme from it
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
             timeout_worker_healthcheck=60,  # loading a large index keeps a worker from answering
         )

@@ -22,7 +22,7 @@ def create_link(store: Store) -> str:
     with store.database.write() as write:
         first = write.connection.execute(FIRST_ADMIN).first()
         if not store.settings.admin_key and first is None:
-            raise StartupError("The store has no admin key yet. `frustule serve` makes one.")
+            raise StartupError("The store has no admin key yet. `frustule link` makes one.")
         key_id = first.id if first and not store.settings.admin_key else None
         return _add(store, write.connection, key_id, is_link=True)
 

@@ -36,8 +36,8 @@ def test_a_link_signs_in_once_and_is_no_key(client):
 
 
 def test_the_link_command_prints_a_link_that_a_running_server_honours(client, settings):
-    printed = CliRunner().invoke(cli, ["link", "--host", "0.0.0.0"], env=settings.as_environment()).stdout
-    expect(sign_in(client, re.search(r"http://127.0.0.1:8000/#/sign-in/(\S+)", printed)[1]), 201)
+    printed = CliRunner().invoke(cli, ["link", "--url", "https://lab.example/"], env=settings.as_environment()).stdout
+    expect(sign_in(client, re.search(r"https://lab.example/#/sign-in/(\S+)", printed)[1]), 201)
 
 
 def test_the_cookie_counts_only_from_the_page(client):

@@ -47,8 +47,21 @@ def test_the_first_start_prints_a_key_once_and_every_worker_honours_it(tmp_path)
         headers = {"Authorization": f"Bearer {key}"}
         assert client.post("/v1/images", files={"file": valve()}, headers=headers).status_code == 201
     with running(tmp_path, "serve") as (client, printed):
-        assert "fru_" not in printed
+        assert "fru_" not in printed and f"{client.base_url}/#/sign-in/link_" in printed
         assert len(client.get("/v1/images", headers=headers).json()["items"]) == 1
+
+
+def test_a_container_logs_no_secret_and_one_command_lets_its_owner_in(tmp_path):
+    (variable,) = re.findall(
+        r"(FRUSTULE_UNATTENDED)=1", (Path(__file__).parents[2] / "Dockerfile").read_text()
+    )
+    with running(tmp_path, "serve", **{variable: "1"}) as (client, printed):
+        assert not re.search("fru_|link_", printed)
+        asked = CliRunner().invoke(cli, ["link", "--data", str(tmp_path / "store")]).stdout
+        key, link = re.findall(r"(?:fru|link)_\S+", asked)
+        for secret in (key, link):
+            signed_in = client.post("/session", headers={"Authorization": f"Bearer {secret}"})
+            assert signed_in.json()["role"] == "admin"
 
 
 def test_the_demo_prints_a_search_that_works_and_keeps_out_of_the_real_store(tmp_path):
