@@ -31,7 +31,6 @@ from app.api.routes import (
     trees,
 )
 from app.api.watch import Watch
-from app.cores import usable_cores
 from app.services.background import Supervisor
 from app.services.logs import start_logging
 from app.services.recompute import retry_failures
@@ -44,6 +43,8 @@ DESCRIPTION = """Identify diatoms from microscope captures.
 Press **Authorize** and paste your key. Add named images with `POST /v1/images`, then post a capture to
 `POST /v1/search`. Coordinates are pixels of the upright original: x to the right, y down, and (0, 0) at the
 centre of the first pixel. Errors are RFC 9457 problem documents."""
+
+SLOW_AT_ONCE = 2
 
 # Routes are matched in this order, so the busiest comes first.
 ROUTERS = (
@@ -95,7 +96,8 @@ def create_app(settings: Settings, *, background: bool = True) -> FastAPI:
             await run_in_threadpool(retry_failures, store)
             await run_in_threadpool(warm_up, store)
             app.state.store = store
-            app.state.gate = Gate(usable_cores(), settings.max_waiting)
+            app.state.gate = Gate(store.analysts.capacity, settings.max_waiting)
+            app.state.slow_gate = Gate(SLOW_AT_ONCE, settings.max_waiting)
             supervisor = Supervisor(store)
             if background:
                 supervisor.start()

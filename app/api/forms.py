@@ -8,9 +8,10 @@ from pydantic_core import from_json
 
 from app.api.multipart import Multipart
 from app.services.analysis import HintJson
-from app.services.calibrations import Scale, UmPerPx, given_scale
+from app.services.calibrations import UmPerPx, given_scale
 from app.services.collections import DEFAULT
 from app.services.names import Name
+from app.services.scale import Scale
 from app.services.search import SearchOptions
 from app.services.store import Store
 

@@ -1,4 +1,4 @@
-"""Work on pixels runs off the event loop, one piece a core, behind a queue of bounded length."""
+"""Work that fills a core runs off the event loop, a few pieces at a time, behind a bounded queue."""
 
 from collections.abc import Callable
 from typing import Annotated, TypeVar
@@ -18,7 +18,7 @@ class Gate:
 
     async def run(self, work: Callable[[], Answer]) -> Answer:
         if self._room == 0:
-            raise Busy("Too many images are waiting to be analysed. Send this one again shortly.")
+            raise Busy("Too many requests are waiting for a core. Send this one again shortly.")
         self._room -= 1
         try:
             return await to_thread.run_sync(work, limiter=self._limiter)
@@ -31,4 +31,11 @@ async def _gate(request: Request) -> Gate:
     return gate
 
 
+async def _slow_gate(request: Request) -> Gate:
+    gate: Gate = request.app.state.slow_gate
+    return gate
+
+
 TheGate = Annotated[Gate, Depends(_gate)]
+TheSlowGate = Annotated[Gate, Depends(_slow_gate)]
+"""For work that takes seconds or more, so that no search waits behind it."""

@@ -1,17 +1,15 @@
 """The one path from bytes to described specimens, for upload, search, import and recompute alike."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
-
-from sqlalchemy import Row
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from app.formats.images import decode
 from app.science.arrays import Pixels
 from app.science.distances import efd_signature
 from app.science.fusion import size_vector
 from app.science.outline import validate_outline
-from app.services.calibrations import Scale
+from app.services.scale import Scale
 from app.vision.hints import Box, Hint, Point, Polygon
 from app.vision.networks import Networks
 from app.vision.specimens import (
@@ -21,6 +19,9 @@ from app.vision.specimens import (
     describe_specimens,
     has_clear_subject,
 )
+
+if TYPE_CHECKING:  # helper processes start sooner without it
+    from sqlalchemy import Row
 
 HintJson = dict[str, Any]
 """A person's override as it is sent and stored: one of the keys `point`, `box` and `polygon`."""
@@ -36,11 +37,9 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Analysis(Found):
-    """All that is kept of an image besides its bytes. It holds no pixels, so it is cheap to pass on."""
+class PictureFacts:
+    """`plane` is the one of the file's `planes` that was used, counted from 1."""
 
-    subject: Subject
-    media_type: str
     width: int
     height: int
     um_per_px: float | None
@@ -49,17 +48,22 @@ class Analysis(Found):
     planes: int
 
 
+@dataclass(frozen=True)
+class Analysis(Found):
+    """All that is kept of an image besides its bytes. It holds no pixels, so it is cheap to pass on."""
+
+    subject: Subject
+    media_type: str
+    picture: PictureFacts
+
+
 def analyse(
     data: bytes, subject: Subject, scale: Scale | None, hint: HintJson | None, networks: Networks
 ) -> Analysis:
     picture = decode(data)
     um_per_px = scale.um_per_px if scale else picture.um_per_px
     found = describe(picture.pixels, subject, um_per_px, hint, networks)
-    return Analysis(
-        specimens=found.specimens,
-        main_is_clear=found.main_is_clear,
-        subject=subject,
-        media_type=picture.media_type,
+    facts = PictureFacts(
         width=picture.pixels.shape[1],
         height=picture.pixels.shape[0],
         um_per_px=um_per_px,
@@ -67,6 +71,7 @@ def analyse(
         plane=picture.plane,
         planes=picture.planes,
     )
+    return Analysis(found.specimens, found.main_is_clear, subject, picture.media_type, facts)
 
 
 def describe(
@@ -78,7 +83,7 @@ def describe(
 
 
 def describe_again(
-    pixels: Pixels, specimen: Row[Any], subject: Subject, um_per_px: float | None, networks: Networks
+    pixels: Pixels, specimen: "Row[Any]", subject: Subject, um_per_px: float | None, networks: Networks
 ) -> Columns:
     """New descriptors and measurements for a stored outline. What is known of the outline itself stays."""
     (description,) = describe_specimens(
@@ -102,7 +107,7 @@ def _columns(description: Description) -> dict[str, Any]:
         "flags": list(description.flags),
         "efd": description.efd,
         "features": description.features,
-        "measurements": asdict(measurements),
+        "measurements": vars(measurements),
         "length_um": measurements.length_um,
         "width_um": measurements.width_um,
         "striae_per_10um": measurements.striae_per_10um,

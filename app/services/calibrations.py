@@ -8,11 +8,10 @@ from sqlalchemy import delete, insert, select
 
 from app.errors import Conflict, InvalidInput, NotFound
 from app.services.names import checked_name, name_key
+from app.services.scale import MAX_UM_PER_PX, MIN_UM_PER_PX, Scale
 from app.services.store import Store
 from app.storage.tables import calibrations
 
-# From below an electron microscope's pixel to above a scanner's; anything else is a slip.
-MIN_UM_PER_PX, MAX_UM_PER_PX = 1e-6, 1e6
 UmPerPx = Annotated[float, Field(ge=MIN_UM_PER_PX, le=MAX_UM_PER_PX, allow_inf_nan=False)]
 
 
@@ -23,18 +22,8 @@ class Calibration:
     um_per_px: float
 
 
-@dataclass(frozen=True)
-class Scale:
-    um_per_px: float
-    source: str
-
-    def __post_init__(self) -> None:
-        if not MIN_UM_PER_PX <= self.um_per_px <= MAX_UM_PER_PX:
-            raise InvalidInput(f"um_per_px must lie between {MIN_UM_PER_PX:g} and {MAX_UM_PER_PX:g}.")
-
-
 def given_scale(store: Store, um_per_px: float | None, calibration: str | None = None) -> Scale | None:
-    """The scale that a person gave, as a number or by name. It overrules the file's own."""
+    """The scale that a person gave, as a number or by name."""
     if calibration is None:
         return None if um_per_px is None else Scale(um_per_px, "typed")
     if um_per_px is not None:

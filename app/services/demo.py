@@ -6,10 +6,10 @@ from typing import get_args
 from pydantic import SecretStr
 
 from app.formats.images import encode_png
-from app.services.calibrations import Scale
 from app.services.keys import new_secret
 from app.services.predictions import predict_image
 from app.services.samples import NewSample, SampleFilter, create_sample, list_samples
+from app.services.scale import Scale
 from app.services.store import Store
 from app.services.taxa import Measure, TaxonEdit, apply_edit, find_or_add_taxon, find_taxon
 from app.services.uploads import Upload, add_image

@@ -12,13 +12,13 @@ from app.formats.grids import MAX_SHEET_BYTES
 from app.formats.import_plan import ImportPlan, plan_import
 from app.formats.sources import Source, uploaded_source
 from app.services import jobs
-from app.services.calibrations import Scale
 from app.services.collections import DEFAULT, Collection, collection_named
 from app.services.importing import Import, Outcome
 from app.services.job_runs import Run
 from app.services.names import storable
 from app.services.paging import Page, Paging, fetch_page
 from app.services.samples import sample_row
+from app.services.scale import Scale
 from app.services.store import Store
 from app.storage.database import Write
 from app.storage.files import NewFile

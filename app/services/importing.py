@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -16,15 +16,14 @@ from app.cores import usable_cores
 from app.errors import FrustuleError, Superseded, Unavailable
 from app.formats.import_plan import Item
 from app.formats.sources import Source
-from app.services.analysis import Analysis, analyse
-from app.services.calibrations import Scale
+from app.services.analysis import Analysis
+from app.services.analysts import analyse_in_helper
 from app.services.collections import Collection
 from app.services.pool import Pool
+from app.services.scale import Scale
 from app.services.store import Store
 from app.services.uploads import Stored, Upload, find_repeat, keep
 from app.storage.database import Write
-from app.vision.networks import Networks
-from app.vision.specimens import Subject
 
 # A process takes as long to start as this many crops take to analyse.
 FILES_WORTH_A_PROCESS = 16
@@ -87,7 +86,9 @@ class Import:
                     return Outcome(item, "already_there", known)
         except FrustuleError as error:
             return _refused(item, error)
-        analysis = pool.start(partial(_analyse, upload.data, self.collection.subject, upload.scale))
+        analysis = pool.start(
+            partial(analyse_in_helper, upload.data, self.collection.subject, upload.scale, None)
+        )
         return _Analysing(item, upload, analysis)
 
     def _finish(self, started: "Outcome | _Analysing") -> Outcome:
@@ -125,10 +126,3 @@ def _refused(item: Item, error: Exception) -> Outcome:
         return Outcome(item, "refused", cause=str(error))
     log.error("%s could not be imported.", item.path, exc_info=error)
     return Outcome(item, "refused", cause=f"Frustule failed on this file ({type(error).__name__}).")
-
-
-_networks = cache(Networks)  # one set in each process
-
-
-def _analyse(data: bytes, subject: Subject, scale: Scale | None) -> Analysis:
-    return analyse(data, subject, scale, None, _networks())

@@ -18,8 +18,8 @@ from app.science.measurements import measure
 from app.science.outline import clockwise
 from app.science.shape import shape_vector
 from app.services.analysis import Columns
-from app.services.calibrations import Scale
 from app.services.filters import Scope, find_scope
+from app.services.scale import Scale
 from app.services.search import Result, SearchOptions, identify
 from app.services.store import Store
 from app.services.views import described_fields

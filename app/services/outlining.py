@@ -8,9 +8,9 @@ from sqlalchemy import update
 from app.errors import Conflict, InvalidInput, NotFound
 from app.science.overlap import overlap
 from app.services.analysis import Columns, HintJson, describe, describe_again
-from app.services.calibrations import Scale
 from app.services.images import Original, get_original
 from app.services.records import add_specimen, determine, update_specimen
+from app.services.scale import Scale
 from app.services.specimens import get_specimen, make_main_subject
 from app.services.store import Store
 from app.services.taxa import find_or_add_taxon

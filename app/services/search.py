@@ -10,12 +10,12 @@ from pydantic import Field, model_validator
 from app.science.calibration import Verdict
 from app.science.distances import relative_similarity
 from app.science.elliptic import HARMONICS
-from app.services.analysis import Columns, HintJson, analyse, describe, describe_again
-from app.services.calibrations import Scale
+from app.services.analysis import Columns, HintJson, PictureFacts, describe, describe_again
 from app.services.candidates import Candidate, GenusCandidate, find_candidates
 from app.services.filters import Filters, Scope, find_scope
 from app.services.images import get_original
 from app.services.ranking import Method, Ranking, rank_best, rank_efd, rank_shape
+from app.services.scale import Scale
 from app.services.store import Store
 from app.services.trees import TreeAnswer, ask_tree
 from app.services.views import Described, Specimen, described_fields, image_row, show_specimen, specimen_row
@@ -87,17 +87,11 @@ class StoredResult(Identification, Specimen):
 
 
 @dataclass(frozen=True)
-class SearchAnswer:
+class SearchAnswer(PictureFacts):
     """The main subject comes first; `main_is_clear` is false if another is about as likely to be meant."""
 
     specimens: list[Result]
     main_is_clear: bool
-    width: int
-    height: int
-    um_per_px: float | None
-    scale_source: str | None
-    plane: int
-    planes: int
 
 
 def search_image(
@@ -109,20 +103,12 @@ def search_image(
     options: SearchOptions,
 ) -> SearchAnswer:
     scope = find_scope(store, collection, options)
-    analysis = analyse(data, scope.collection.subject, scale, hint, store.networks)
-    return SearchAnswer(
-        specimens=[
-            Result(**described_fields(query), **vars(identify(query, scope, options)))
-            for query in analysis.specimens
-        ],
-        main_is_clear=analysis.main_is_clear,
-        width=analysis.width,
-        height=analysis.height,
-        um_per_px=analysis.um_per_px,
-        scale_source=analysis.scale_source,
-        plane=analysis.plane,
-        planes=analysis.planes,
-    )
+    analysis = store.analysts.analyse(data, scope.collection.subject, scale, hint)
+    results = [
+        Result(**described_fields(query), **vars(identify(query, scope, options)))
+        for query in analysis.specimens
+    ]
+    return SearchAnswer(**vars(analysis.picture), specimens=results, main_is_clear=analysis.main_is_clear)
 
 
 def search_similar(store: Store, specimen_id: int, options: SearchOptions) -> StoredResult:

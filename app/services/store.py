@@ -1,6 +1,7 @@
-"""What every use case works on: the database, its mirror in memory, and the networks."""
+"""What every use case works on: the database, its mirror in memory, and what analyses images."""
 
 from app.errors import StartupError, StoreUnavailable
+from app.services.analysts import Analysts
 from app.settings import Settings
 from app.storage.database import Database
 from app.storage.migrate import migrate
@@ -15,6 +16,7 @@ class Store:
         self.database = Database(settings)
         self.mirror = Mirror(self.database, PIPELINE_VERSION)
         self.networks = Networks()
+        self.analysts = Analysts(self.networks)
 
     @classmethod
     def open(cls, settings: Settings) -> "Store":
@@ -31,4 +33,5 @@ class Store:
         return store
 
     def close(self) -> None:
+        self.analysts.close()
         self.database.close()

@@ -8,12 +8,12 @@ from typing import Any
 from sqlalchemy import Connection, Row, insert, select
 
 from app.errors import Conflict
-from app.services.analysis import Analysis, HintJson, analyse
-from app.services.calibrations import Scale
+from app.services.analysis import Analysis, HintJson
 from app.services.collections import DEFAULT, Collection, collection_named
 from app.services.names import checked_name, storable
 from app.services.records import add_specimen, determine
 from app.services.samples import sample_row
+from app.services.scale import Scale
 from app.services.store import Store
 from app.services.taxa import find_or_add_taxon, find_taxon
 from app.services.views import IMAGE_ROWS, Image, show_image, specimen_rows
@@ -57,7 +57,7 @@ def add_image(store: Store, upload: Upload) -> tuple[Image, bool]:
         collection = collection_named(connection, upload.collection)
         if known := find_repeat(connection, collection, upload):
             return show_image(connection, known.image_id), False
-    analysis = analyse(upload.data, collection.subject, upload.scale, upload.hint, store.networks)
+    analysis = store.analysts.analyse(upload.data, collection.subject, upload.scale, upload.hint)
     with store.database.write() as write:
         stored = keep(write, upload, analysis)
         return show_image(write.connection, stored.image_id), stored.is_new
@@ -98,12 +98,7 @@ def keep(write: Write, upload: Upload, analysis: Analysis) -> Stored:
         "sample_id": upload.sample_id,
         "sha256": upload.sha256,
         "filename": upload.filename and storable(upload.filename),
-        "width": analysis.width,
-        "height": analysis.height,
-        "um_per_px": analysis.um_per_px,
-        "scale_source": analysis.scale_source,
-        "plane": analysis.plane,
-        "planes": analysis.planes,
+        **vars(analysis.picture),
         "metadata": {storable(name): storable(value) for name, value in upload.metadata.items()},
         "hint": upload.hint,
         "unassigned_taxon_id": unassigned,

@@ -90,7 +90,7 @@ def test_overload_is_answered_at_once(settings, monkeypatch):
         return real(*arguments)
 
     monkeypatch.setattr(search, "search_image", held_up)
-    monkeypatch.setattr("app.api.application.usable_cores", lambda: 1)
+    monkeypatch.setattr("app.services.analysts.usable_cores", lambda: 1)
     with serving(settings.model_copy(update={"max_waiting": 0})) as client, ThreadPoolExecutor() as pool:
         first = pool.submit(client.submit, "/v1/search", blob())
         assert started.wait(60)

@@ -12,6 +12,6 @@ def echo(data):
 
 
 def analyse(data, *arguments):
-    from app.services.importing import _analyse
+    from app.services.analysts import analyse_in_helper
 
-    return _analyse(echo(data), *arguments)
+    return analyse_in_helper(echo(data), *arguments)

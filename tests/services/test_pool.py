@@ -36,7 +36,7 @@ def test_no_call_is_blamed_when_no_process_can_start(monkeypatch):
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_a_file_that_crashes_is_refused_and_its_import_goes_on(client, monkeypatch):
-    monkeypatch.setattr(importing, "_analyse", crashing.analyse)
+    monkeypatch.setattr(importing, "analyse_in_helper", crashing.analyse)
     files = {"a.png": blob(200, 90), "b.png": blob() + FATAL, "c.png": blob(200, 30)}
     parts = [("file", part) for part in files.items()]
     expect(client.post("/v1/imports", files=parts, data={"collection": client.general()}), 202)
