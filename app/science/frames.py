@@ -1,7 +1,8 @@
 """Turned rectangles laid over a picture, and the patches that they cut from it."""
 
+import cmath
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -9,6 +10,7 @@ import cv2
 import numpy as np
 
 from app.science.arrays import Floats, Outline, Pixels
+from app.science.outline import bounds
 
 Size = tuple[int, int]
 """Columns and rows of a patch."""
@@ -27,11 +29,10 @@ class Frame:
     @classmethod
     def around(cls, outline: Outline) -> Self:
         """The tightest rectangle round `outline` that lies along its major axis."""
-        moments = cv2.moments((outline - outline.mean(axis=0)).astype(np.float32))
+        moments = cv2.moments((outline - outline[0]).astype(np.float32))
         angle = 0.5 * math.atan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"])
         axes = rotation(angle)
-        turned = outline @ axes
-        low, high = turned.min(axis=0), turned.max(axis=0)
+        low, high = bounds(outline @ axes)
         x, y = axes @ (low + high) / 2
         return cls(float(x), float(y), angle, float(high[0] - low[0]), float(high[1] - low[1]))
 
@@ -41,12 +42,14 @@ class Frame:
         return cls(x, y, 0.0 if width >= height else math.pi / 2, max(width, height), min(width, height))
 
     def grown(self, along: float, across: float) -> Self:
-        return replace(self, length=self.length * along, breadth=self.breadth * across)
+        return type(self)(self.x, self.y, self.angle, self.length * along, self.breadth * across)
 
     def matrix(self, size: Size) -> Floats:
         """The 2×3 map from the pixels of a patch of `size` that fills the frame to those of the picture."""
-        linear = rotation(self.angle) * [self.length / size[0], self.breadth / size[1]]
-        return np.column_stack([linear, [self.x, self.y] - linear @ (np.array(size) - 1) / 2])
+        heading = cmath.rect(1, self.angle)
+        along, across = heading * self.length / size[0], 1j * heading * self.breadth / size[1]
+        first = complex(self.x, self.y) - (along * (size[0] - 1) + across * (size[1] - 1)) / 2
+        return np.array([[along.real, across.real, first.real], [along.imag, across.imag, first.imag]])
 
     def to_picture(self, points: Floats, size: Size) -> Floats:
         matrix = self.matrix(size)
@@ -81,14 +84,14 @@ class Pyramid:
         return tuple(np.sort(rim.reshape(len(rim), -1), axis=0, kind="stable")[len(rim) // 2].tolist())
 
     def patch(self, frame: Frame, size: Size) -> Pixels:
-        steps = np.array([frame.length, frame.breadth]) / size
-        level = self._deepest_level(float(steps.min()))
+        steps = frame.length / size[0], frame.breadth / size[1]
+        level = self._deepest_level(min(steps))
         # Sample about once per source pixel in each direction, then average down.
-        samples = np.clip(np.round(steps / 2**level), 1, 8).astype(int) * size
-        dense = (int(samples[0]), int(samples[1]))
+        along, across = (min(max(round(step / 2**level), 1), 8) for step in steps)
+        dense = (along * size[0], across * size[1])
         matrix = frame.matrix(dense) / 2**level
         matrix[:, 2] += 0.5 / 2**level - 0.5
-        flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if steps.max() < 0.8 else cv2.INTER_LINEAR)
+        flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if max(steps) < 0.8 else cv2.INTER_LINEAR)
         patch = cv2.warpAffine(self._levels[level], matrix, dense, flags=flags, borderValue=self.background)
         return np.asarray(cv2.resize(patch, size, interpolation=cv2.INTER_AREA), np.uint8)
 

@@ -85,9 +85,16 @@ def step_lengths(outline: Outline) -> Floats:
     return np.asarray(np.hypot(*steps(outline).T))
 
 
+def bounds(outline: Outline) -> tuple[Floats, Floats]:
+    """The lowest x and y, and the highest."""
+    rows = np.ascontiguousarray(outline.T)  # NumPy reduces along rows several times as fast
+    return rows.min(axis=1), rows.max(axis=1)
+
+
 def extent(outline: Outline) -> float:
     """The longer side of the bounding box."""
-    return float(max(np.ptp(outline[:, 0]), np.ptp(outline[:, 1])))
+    low, high = bounds(outline)
+    return float(max(high - low))
 
 
 def without_repeats(outline: Outline) -> Outline:
@@ -111,10 +118,12 @@ def clockwise(outline: Outline) -> Outline:
 
 def resample(outline: Outline, count: int, start: int = 0) -> Outline:
     """`count` points evenly spaced along the outline, the first on its vertex `start`."""
-    ring = np.concatenate([outline[start:], outline[: start + 1]])
-    along = np.concatenate([[0], np.cumsum(np.hypot(*(ring[1:] - ring[:-1]).T))])
+    points = np.ascontiguousarray(outline, np.float64).view(np.complex128)[:, 0]
+    ring = np.concatenate([points[start:], points[: start + 1]])
+    along = np.zeros(len(ring))
+    np.abs(ring[1:] - ring[:-1]).cumsum(out=along[1:])
     wanted = np.arange(count) * (along[-1] / count)
-    return np.asarray(np.interp(wanted, along, ring[:, 0] + 1j * ring[:, 1])).view(np.float64).reshape(-1, 2)
+    return np.asarray(np.interp(wanted, along, ring)).view(np.float64).reshape(-1, 2)
 
 
 def turning(angles: Floats) -> Floats:
@@ -134,10 +143,10 @@ def level_crossings(levels: Floats, values: Floats) -> tuple[Integers, Floats, I
     Returns, for every crossing, the whole number, `values` interpolated there, and +1 or −1 for up or down.
     """
     ceilings = np.ceil(levels).astype(np.intp)
-    rises = np.diff(ceilings)
+    rises = ceilings[1:] - ceilings[:-1]
     counts = np.abs(rises)
-    edge = np.repeat(np.arange(len(rises)), counts)
-    first = np.minimum(ceilings[:-1], ceilings[1:]) - (np.cumsum(counts) - counts)
+    edge = np.arange(len(rises)).repeat(counts)
+    first = np.minimum(ceilings[:-1], ceilings[1:]) - (counts.cumsum() - counts)
     level = first[edge] + np.arange(len(edge))
     share = (level - levels[edge]) / (levels[edge + 1] - levels[edge])
     return level, values[edge] + share * (values[edge + 1] - values[edge]), np.sign(rises)[edge]

@@ -7,6 +7,7 @@ import numpy as np
 
 from app.science.arrays import Outline
 from app.science.frames import fill
+from app.science.outline import bounds
 
 GRID = 512
 # Two outlines that share half their joint area are of one object: no third can share more with both.
@@ -15,9 +16,8 @@ SAME_OBJECT = 0.5
 
 def apart(first: Outline, second: Outline) -> bool:
     """Whether the outlines' upright boxes miss each other."""
-    return bool(
-        (first.min(axis=0) > second.max(axis=0)).any() or (second.min(axis=0) > first.max(axis=0)).any()
-    )
+    (low, high), (other_low, other_high) = bounds(first), bounds(second)
+    return bool((low > other_high).any() or (other_low > high).any())
 
 
 def depth(outline: Outline, x: float, y: float) -> float:

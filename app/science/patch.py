@@ -11,6 +11,7 @@ import numpy as np
 from app.science.arrays import Floats, Mask, Pixels
 from app.science.frames import Frame, Pyramid, fill
 from app.science.geometry import Pose
+from app.science.outline import bounds
 
 PATCH_AREA = 12_000
 MAX_PATCH_LENGTH = 512
@@ -31,8 +32,7 @@ class Patch:
 
 def cut_patch(picture: Pyramid | None, pose: Pose) -> Patch:
     """The specimen in a grey picture, with its major axis along x. Without a picture, it is an even grey."""
-    x, y = pose.outline.T
-    low, high = np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
+    low, high = bounds(pose.outline)
     span, middle = high - low, (low + high) / 2
     zoom = min(np.sqrt(PATCH_AREA / span.prod()), MAX_PATCH_LENGTH / span.max())
     columns, rows = (np.ceil(span * zoom).astype(int) + 2 * BORDER).tolist()

@@ -79,28 +79,34 @@ def _spectrum(tracks: Floats) -> tuple[Floats, Floats]:
 
 
 def _power(tracks: Floats, padded: int) -> Floats:
-    windowed = (tracks - tracks.mean(axis=-1, keepdims=True)) * np.hanning(tracks.shape[-1]).astype(
-        np.float32
-    )
-    return np.abs(np.fft.rfft(windowed, padded)) ** 2
+    samples = tracks.shape[1]
+    window = np.sin(np.arange(samples, dtype=np.float32) * np.float32(math.pi / (samples - 1))) ** 2
+    windowed = np.zeros((len(tracks), padded), np.float32)
+    windowed[:, :samples] = (tracks - tracks.mean(axis=1, keepdims=True)) * window
+    waves = cv2.dft(windowed, flags=cv2.DFT_ROWS | cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)
+    return np.asarray(np.abs(waves[:, : padded // 2 + 1, 0]) ** 2)
 
 
 def _is_widespread(tracks: Floats, count: float) -> bool:
     """Whether the wave runs along most of the valve. A central area alone also ripples the spectrum."""
     samples = tracks.shape[1] // 5
-    fifths = tracks[::2, : 5 * samples].reshape(-1, 5, samples)
-    waves = np.fft.rfftfreq(2 * samples) * tracks.shape[1]
-    power = _power(fifths, 2 * samples)[..., np.abs(waves - count) < 0.15 * count + 2.5].sum(axis=(0, 2))
-    return bool(np.median(power) > MIN_SPREAD * power.max())
+    fifths = tracks[::2, : 5 * samples].reshape(-1, samples)
+    padded = cv2.getOptimalDFTSize(2 * samples)
+    waves = np.fft.rfftfreq(padded) * tracks.shape[1]
+    power = _power(fifths, padded) @ (np.abs(waves - count) < 0.15 * count + 2.5)
+    _, _, median, _, most = sorted(power.reshape(-1, 5).sum(axis=0).tolist())
+    return bool(median > MIN_SPREAD * most)
 
 
 def _dominant_count(tracks: Floats, fewest: float, most: float) -> float | None:
     """The number of waves along the tracks: the strongest peak that stands clear of its surroundings."""
     counts, power = _spectrum(tracks)
     reach = STEPS_PER_OCTAVE * 2 // 3
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(power, reach, mode="edge"), 2 * reach + 1)
-    floor = np.maximum(around[:, :reach].min(axis=1), around[:, -reach:].min(axis=1))
-    is_peak = np.r_[False, (power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]), False]
+    run = np.ones((1, reach + 1), np.uint8)
+    below, above = (cv2.erode(power[None], run, anchor=(at, 0))[0] for at in (reach, 0))
+    floor = np.maximum(below, above)
+    is_peak = np.zeros(len(power), bool)
+    is_peak[1:-1] = (power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:])
     peaks = np.flatnonzero(is_peak & (counts >= fewest) & (counts <= most) & (power > MIN_PROMINENCE * floor))
     if not peaks.size:
         return None

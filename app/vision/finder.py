@@ -65,6 +65,7 @@ def _votes(scores: Floats, codes: Floats) -> list[tuple[float, list[float]]]:
                 & (np.hypot(*gaps[:, :2].T) < 0.3 * sizes[peak])
                 & (np.abs(gaps[:, 2:]).max(axis=1) < 0.35)
             )
-            votes.append((float(weights[peak]), np.average(named[agree], 0, weights[agree] ** 2).tolist()))
+            says = weights[agree] ** 2
+            votes.append((float(weights[peak]), (says @ named[agree] / says.sum()).tolist()))
             free &= ~agree
     return votes

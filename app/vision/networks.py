@@ -43,5 +43,5 @@ def even_contrast(patch: Pixels | Floats) -> Floats:
     """The finder's and outliner's input: shading removed, and faint glass lifted against bright grit."""
     detail = patch.astype(np.float32)
     detail -= cv2.blur(detail, (65, 65), borderType=cv2.BORDER_REFLECT)
-    detail /= np.abs(detail).mean() + 0.7
+    detail /= cv2.norm(detail, cv2.NORM_L1) / detail.size + 0.7
     return np.asarray(detail / np.sqrt(1.5 + np.abs(detail)))

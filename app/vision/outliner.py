@@ -7,7 +7,7 @@ import numpy as np
 
 from app.science.arrays import Floats, Outline
 from app.science.frames import Frame, Pyramid
-from app.science.outline import clockwise, resample
+from app.science.outline import bounds, clockwise, resample
 from app.vision.networks import Networks, even_contrast
 
 PATCH = (224, 80)
@@ -55,8 +55,8 @@ def trace_valve(picture: Pyramid, frame: Frame, networks: Networks) -> Traced | 
 
 
 def _settled(frame: Frame, outline: Outline) -> bool:
-    within = frame.to_patch(outline, (1, 1))
-    slack = np.maximum(np.abs(within.min(axis=0) + 0.5), np.abs(within.max(axis=0) - 0.5))
+    low, high = bounds(frame.to_patch(outline, (1, 1)))
+    slack = np.maximum(np.abs(low + 0.5), np.abs(high - 0.5))
     return bool(slack[0] < SETTLED_ALONG and slack[1] < SETTLED_ACROSS)
 
 
@@ -78,7 +78,7 @@ def _trace_once(picture: Pyramid, frame: Frame, networks: Networks) -> Traced | 
 def _decisiveness(logits: Floats) -> float:
     """1 for a mask with a crisp edge, and less the more of it is in doubt."""
     doubt = 1 / (1 + np.exp(np.minimum(np.abs(logits), 20)))
-    return float(np.clip(1.05 - 1.5 * doubt.sum() / (np.count_nonzero(logits > 0) + 1), 0, 1))
+    return min(max(1.05 - 1.5 * float(doubt.sum() / (np.count_nonzero(logits > 0) + 1)), 0), 1)
 
 
 def zero_contour(logits: Floats) -> Outline | None:
@@ -87,14 +87,13 @@ def zero_contour(logits: Floats) -> Outline | None:
     rim = max(contours, key=cv2.contourArea, default=None)
     if rim is None or cv2.contourArea(rim) < 100:
         return None
-    x, y = rim[:, 0].T
-    padded = np.pad(logits, 1, mode="edge")
-    slope = (
-        np.column_stack([padded[y + 1, x + 2] - padded[y + 1, x], padded[y + 2, x + 1] - padded[y, x + 1]])
-        / 2
-    )
-    step = -slope * (logits[y, x] / ((slope**2).sum(axis=1) + 1e-6))[:, None]
-    return np.asarray(rim[:, 0] + np.clip(step, -1, 1))
+    padded = cv2.copyMakeBorder(logits, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    stride = padded.shape[1]
+    at = (rim[:, 0] + 1) @ [1, stride]
+    here, right, down, left, up = padded.take(at + np.array([[0], [1], [stride], [-1], [-stride]]))
+    slope = np.array([right - left, down - up]) / 2
+    step = -slope * here / ((slope**2).sum(axis=0) + 1e-6)
+    return np.asarray(rim[:, 0] + step.clip(-1, 1).T)
 
 
 def smoothed(outline: Outline, harmonic: float = SMOOTHING_HARMONIC) -> Outline:
