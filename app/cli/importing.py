@@ -42,7 +42,7 @@ def import_images(
     from app.services.calibrations import given_scale
     from app.services.importing import Import
 
-    with open_source(path, follow_links=True) as source, opened_store(data) as store:
+    with open_source(path) as source, opened_store(data) as store:
         plan = plan_import(source, labels.read_bytes() if labels else None)
         scale = given_scale(store, um_per_px, calibration)
         tally = _run(Import(store, source, _collection(store, collection, subject), "import", scale), plan)

@@ -11,8 +11,9 @@ from app.formats import ecotaxa
 from app.formats.grids import MAX_SHEET_BYTES
 from app.formats.labels import Label, read_labels
 from app.formats.refusals import Parsed, Refusal
-from app.formats.sheets import refuse_contradictions, tidy
-from app.formats.sources import Source, is_hidden, leaves_folder
+from app.formats.rows import refuse_contradictions
+from app.formats.sources import LEAVES_FOLDER, Source, is_hidden, leaves_folder
+from app.formats.text import one_line
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def plan_import(source: Source, sheet: bytes | None = None, folders_name_taxa: b
 
 def _folder_taxon(path: str) -> str | None:
     """Files at the top stay unnamed: the folder that was picked is as likely "captures" as a taxon."""
-    return tidy(posixpath.basename(posixpath.dirname(path)).replace("_", " ")) or None
+    return one_line(posixpath.basename(posixpath.dirname(path)).replace("_", " ")) or None
 
 
 def _read_table(source: Source, table: str, finder: "_FileFinder") -> Parsed[Label]:
@@ -79,7 +80,7 @@ def _read_table(source: Source, table: str, finder: "_FileFinder") -> Parsed[Lab
 
 def _parts(path: str) -> tuple[str, ...]:
     folded = unicodedata.normalize("NFC", path).casefold().replace("\\", "/")
-    return tuple(tidy(part) for part in folded.split("/") if part not in ("", "."))
+    return tuple(one_line(part) for part in folded.split("/") if part not in ("", "."))
 
 
 class _FileFinder:
@@ -114,7 +115,7 @@ class _FileFinder:
 
     def _find(self, name: str) -> str:
         if leaves_folder(name):
-            raise InvalidSheet("The path leads outside the folder.")
+            raise InvalidSheet(LEAVES_FOLDER)
         match self._candidates(name):
             case []:
                 raise InvalidSheet("There is no such file.")

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from app.errors import InvalidSheet
 from app.formats.refusals import Parsed
-from app.formats.sheets import Row, parse_rows, read_sheet, tidy
+from app.formats.rows import Row, parse_rows
+from app.formats.sheets import read_sheet
+from app.formats.text import one_line
 
 TAXON_HEADINGS = ("taxon name", "taxa", "species", "scientific name")
 
@@ -41,7 +43,7 @@ def taxon_of(row: Row) -> str | None:
     if name is None or row.headings["taxon"].casefold() != "species":
         return name
     beside = next((cell for heading, cell in row.others.items() if heading.casefold() == "genus"), "")
-    genus = row.name("genus") or tidy(beside)
+    genus = row.name("genus") or one_line(beside)
     is_epithet = genus and name[0].islower() and name.split()[0].casefold() != genus.casefold()
     return f"{genus} {name}" if is_epithet else name
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from app.errors import InvalidInput, InvalidOutline
+from app.errors import InvalidOutline
 from app.formats.tracings import Tracing
 from app.science.arrays import Floats
 from app.science.chain import outline_from_chain
@@ -37,14 +37,12 @@ def read_tps(text: str) -> Iterator[Tracing]:
     for number, record in enumerate(records, 1):
         fields = {key.upper(): value.strip() for key, value in _TPS_FIELD.findall(record)}
         name = fields.get("ID") or fields.get("IMAGE") or str(number)
-        yield Tracing(name, partial(_tps_points, record), line, fields.get("IMAGE"))
+        yield Tracing(name, partial(_tps_points, record), line)
         line += record.count("\n")
 
 
 def stream_nef(specimens: Iterable[tuple[str, Floats]], harmonics: int = HARMONICS) -> Iterator[bytes]:
     """Named, normalised coefficients in the layout that SHAPE and Momocs read, a specimen at a time."""
-    if not 1 <= harmonics <= HARMONICS:
-        raise InvalidInput(f"The number of harmonics must be 1 to {HARMONICS}.")
     yield f"#CONST 1 1 1 0\r\n#HARMO {harmonics}\r\n".encode()  # Normalising makes a1, b1 and c1 constant.
     for name, coefficients in specimens:
         # Readers split at white space and take # for a header.

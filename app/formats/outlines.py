@@ -19,11 +19,8 @@ MAX_OUTLINES = 1000
 
 @dataclass(frozen=True)
 class NamedOutline:
-    """`image` is the picture that it was traced on, where the file says."""
-
     name: str
     outline: Outline
-    image: str | None
 
 
 def read_rois(data: bytes) -> Parsed[NamedOutline]:
@@ -45,9 +42,7 @@ def read_outlines(data: bytes) -> Parsed[NamedOutline]:
     parsed: Parsed[NamedOutline] = Parsed()
     for tracing in tracings:
         try:
-            parsed.records.append(
-                NamedOutline(tracing.name, validate_outline(tracing.points()), tracing.image)
-            )
+            parsed.records.append(NamedOutline(tracing.name, validate_outline(tracing.points())))
         except (InvalidOutline, TooLarge) as error:
             parsed.refusals.append(Refusal(tracing.name, str(error), tracing.line))
     return parsed

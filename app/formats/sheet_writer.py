@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from app.errors import TooLarge
+from app.formats.text import NOT_IN_XML
 
 Cell = str | int | float | datetime.date | None
 
@@ -19,7 +20,6 @@ XLSX_ROWS = 1_048_576
 _CHUNK_CHARACTERS = 2**16
 _XLSX_COLUMNS, _XLSX_TITLE = 16_384, 31
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def write_csv(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
@@ -37,9 +37,7 @@ def stream_csv(
         text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC if delimiter == "," else csv.QUOTE_MINIMAL
     )
     for row in chain([header], rows):
-        writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in _clean(row)
-        )
+        writer.writerow(map(_guarded, map(_plain, row)))
         if text.tell() > _CHUNK_CHARACTERS:
             yield text.getvalue().encode()
             text.seek(0)
@@ -70,21 +68,21 @@ def write_xlsx(header: Sequence[str], rows: Iterable[Sequence[Cell]], title: str
             cell.font = Font(bold=True)
         return cell
 
-    sheet.append([as_text(str(heading), bold=True) for heading in _clean(header)])
+    sheet.append([as_text(str(heading), bold=True) for heading in map(_plain, header)])
     for row in table:
-        sheet.append([as_text(cell) if isinstance(cell, str) else cell for cell in _clean(row)])
+        sheet.append([as_text(cell) if isinstance(cell, str) else cell for cell in map(_plain, row)])
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()
 
 
-def _clean(row: Sequence[Cell]) -> Iterator[Cell]:
-    for cell in row:
-        if isinstance(cell, str):
-            yield _NOT_IN_XML.sub("\ufffd", cell)
-        elif isinstance(cell, float):
-            yield float(cell) if math.isfinite(cell) else None
-        elif isinstance(cell, datetime.datetime):
-            yield cell.isoformat(timespec="seconds")  # A spreadsheet's own dates have no time zone.
-        else:
-            yield cell
+def _plain(cell: Cell) -> Cell:
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(timespec="seconds")  # A spreadsheet's own dates have no time zone.
+    if isinstance(cell, float):
+        return float(cell) if math.isfinite(cell) else None
+    return NOT_IN_XML.sub("\ufffd", cell) if isinstance(cell, str) else cell
+
+
+def _guarded(cell: Cell) -> Cell:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -18,6 +18,7 @@ from app.formats.images import SIGNATURE_BYTES, media_type
 from app.formats.refusals import Refusal
 
 MAX_FILE_BYTES = 10**9
+LEAVES_FOLDER = "The path leads outside the folder."
 
 # Formats that we do not read are listed too: such a file is refused with a cause, not skipped in silence.
 _IMAGE_SUFFIX = re.compile(
@@ -26,7 +27,6 @@ _IMAGE_SUFFIX = re.compile(
     re.IGNORECASE,
 )
 _INNER_ARCHIVE = "_images.zip"  # UVP6 instruments put one zip per sample inside an EcoTaxa archive.
-_LEAVES_FOLDER = "The path leads outside the folder."
 
 
 @dataclass(frozen=True)
@@ -90,24 +90,21 @@ class Source:
     def _add_sent(self, prefix: str, name: str, file: _File) -> None:
         """`name` is the sender's word, and may be any text."""
         if leaves_folder(name) or re.match(r"/|[A-Za-z]:/", name):
-            self.refusals.append(Refusal(prefix + name, _LEAVES_FOLDER))
+            self.refusals.append(Refusal(prefix + name, LEAVES_FOLDER))
         else:
             self._add(prefix + str(PurePosixPath(name)), file)
 
-    def _add_folder(self, folder: Path, prefix: str, root: Path | None, seen: set[Path]) -> None:
-        """`root` is where links must stay, or None if they may lead anywhere."""
+    def _add_folder(self, folder: Path, prefix: str, seen: set[Path]) -> None:
         seen.add(folder.resolve())
         # Links come last, so that a folder is listed under its own name and not an alias.
         for path in sorted(folder.iterdir(), key=lambda path: (path.is_symlink(), path.name)):
             name = prefix + os.fsencode(path.name).decode(errors="backslashreplace")
             try:
                 status = path.stat()
-                if root and path.is_symlink() and not path.resolve().is_relative_to(root):
-                    self.refusals.append(Refusal(name, _LEAVES_FOLDER))
-                elif stat.S_ISREG(status.st_mode):
+                if stat.S_ISREG(status.st_mode):
                     self._add(name, _File(status.st_size, partial(_read_start, path)))
                 elif stat.S_ISDIR(status.st_mode) and path.resolve() not in seen:
-                    self._add_folder(path, f"{name}/", root, seen)
+                    self._add_folder(path, f"{name}/", seen)
             except OSError as error:
                 self.refusals.append(Refusal(name, f"It cannot be read: {error.strerror}."))
 
@@ -124,19 +121,17 @@ class Source:
 
 
 @contextmanager
-def open_source(origin: Path | bytes, follow_links: bool = False) -> Iterator[Source]:
-    """Open a folder, a zip file or a zip's bytes. `follow_links` lets a folder's links lead out of it."""
+def open_source(origin: Path) -> Iterator[Source]:
+    """A folder or a zip on this machine. The person who runs this chose it, so its links are followed."""
     source = Source()
     with ExitStack() as files:
         try:
-            if isinstance(origin, bytes):
-                source._add_zip(io.BytesIO(origin))
-            elif origin.is_dir():
-                source._add_folder(origin, "", None if follow_links else origin.resolve(), set())
+            if origin.is_dir():
+                source._add_folder(origin, "", set())
             else:
                 source._add_zip(files.enter_context(origin.open("rb")))
         except OSError as error:
-            raise InvalidInput(f"{origin!s} cannot be read: {error.strerror}.") from error
+            raise InvalidInput(f"{origin} cannot be read: {error.strerror}.") from error
         source._open_inner_archives()
         yield source
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from app.errors import InvalidSheet
 from app.formats.labels import TAXON_HEADINGS, taxon_of
 from app.formats.refusals import Parsed
-from app.formats.sheets import Row, parse_rows, read_sheet, refuse_contradictions, tidy
+from app.formats.rows import Row, parse_rows, refuse_contradictions
+from app.formats.sheets import read_sheet
+from app.formats.text import one_line
 
 Range = tuple[float | None, float | None]
 
@@ -97,7 +99,7 @@ def _taxon(row: Row) -> TaxonRecord:
     if (name := taxon_of(row)) is None:
         raise InvalidSheet("The row names no taxon.")
     # Commas do not separate: an author citation has one before its year.
-    synonyms = filter(None, map(tidy, re.split(r"[;|\r\n]", row.text("synonyms") or "")))
+    synonyms = filter(None, map(one_line, re.split(r"[;|\r\n]", row.text("synonyms") or "")))
     return TaxonRecord(
         row.number,
         name,

@@ -13,4 +13,3 @@ class Tracing:
     name: str
     points: Callable[[], Floats]
     line: int | None = None
-    image: str | None = None

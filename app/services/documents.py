@@ -1,18 +1,16 @@
 """Self-contained documents, filled in from `templates/`. Users' text is escaped in HTML and SVG."""
 
-import re
 from functools import cache
 from typing import TYPE_CHECKING, Any
+
+from app.formats.text import NOT_IN_XML
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-# XML cannot hold these, even escaped.
-_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-
 
 def render(template: str, **values: Any) -> str:
-    return _CONTROLS.sub("", _environment().get_template(template).render(values))
+    return NOT_IN_XML.sub("", _environment().get_template(template).render(values))
 
 
 def percent(rate: float | None, digits: int = 0) -> str:

@@ -1,8 +1,10 @@
 """Specimens in the formats of other programs: features and coefficients as CSV, SHAPE's .nef, and EcoTaxa."""
 
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Row, Select, select
@@ -20,13 +22,17 @@ from app.services.images import get_original
 from app.services.names import Name
 from app.services.paging import RowId
 from app.services.pictures import crop_around
+from app.services.pool import call_apart
 from app.services.samples import sample_row
 from app.services.store import Store
 from app.services.taxa import taxon_id_named
 from app.services.views import SPECIMEN_ROWS
+from app.settings import Settings
 from app.storage.tables import IN_LIBRARY, determinations, images, samples, specimens
 
 BATCH_ROWS = 500
+# A longer export runs in a process of its own, where it holds no interpreter lock that searches need.
+MAX_ROWS_IN_THE_SERVER = 2000
 LABELS = ("specimen_id", "image_id", "filename", "sample", "taxon", "doubt", "predicted_taxon", "um_per_px")
 
 
@@ -43,6 +49,27 @@ class Selection(BaseModel):
 
 class HarmonicSelection(Selection):
     harmonics: int = Field(default=HARMONICS, ge=1, le=HARMONICS)
+
+
+Wanted = TypeVar("Wanted", bound=Selection)
+Writer = Callable[[Store, Wanted, BinaryIO], None]
+
+
+def export(store: Store, write: Writer[Wanted], wanted: Wanted, path: Path) -> None:
+    """Fill the file by one of the `write_…` functions."""
+    beyond = _query(store, wanted).with_only_columns(specimens.c.id).offset(MAX_ROWS_IN_THE_SERVER).limit(1)
+    with store.database.connect() as connection:
+        is_long = connection.scalar(beyond) is not None
+    if is_long:
+        call_apart(partial(_export_apart, store.settings, write, wanted, path))
+    else:
+        with path.open("wb") as file:
+            write(store, wanted, file)
+
+
+def _export_apart(settings: Settings, write: Writer[Wanted], wanted: Wanted, path: Path) -> None:
+    with closing(Store(settings)) as store, path.open("wb") as file:
+        write(store, wanted, file)
 
 
 def write_features(store: Store, wanted: Selection, file: BinaryIO) -> None:
@@ -84,7 +111,7 @@ def write_ecotaxa(store: Store, wanted: Selection, file: BinaryIO) -> None:
                 continue  # deleted meanwhile
             yield ecotaxa.EcotaxaObject(
                 object_id=f"{row.sha256[:12]}_{row.id}",
-                image=encode_png(crop),
+                png=encode_png(crop),
                 taxon=row.taxon or row.predicted_taxon,
                 status="predicted" if not row.taxon else "dubious" if row.doubt else "validated",
                 um_per_px=row.um_per_px,

@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import AfterValidator, StringConstraints
 
 from app.errors import InvalidInput
+from app.formats.text import one_line
 
 MAX_NAME_LENGTH = 250
-_INVISIBLE = dict.fromkeys(map(ord, "\N{ZERO WIDTH SPACE}\N{SOFT HYPHEN}\N{WORD JOINER}\ufeff"))
 
 
 def storable(text: str) -> str:
@@ -17,8 +17,7 @@ def storable(text: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """One spelling for what looks alike: composed accents, single plain spaces, nothing invisible."""
-    return " ".join(unicodedata.normalize("NFC", storable(text)).translate(_INVISIBLE).split())
+    return one_line(storable(text))
 
 
 def name_key(name: str) -> str:

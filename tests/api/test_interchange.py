@@ -1,5 +1,6 @@
 import csv
 import io
+import tempfile
 import zipfile
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from roifile import ImagejRoi
 
 from app.science.chain import chain_from_outline
+from app.services import exports
 from tests.formats.test_outlines import read_nef
 from tests.formats.writers import zipped
 from tests.support import blob, blobs, expect, refusal
@@ -106,6 +108,17 @@ def test_tables_hold_the_stored_numbers_and_keep_names_as_text(client, library):
     np.testing.assert_allclose(written["A/B_complex_3"] * [1, -1, -1, 1], library[2]["efd"], atol=1e-7)
     assert table(download(client, "features.csv", named=False)) == []
     refusal(client.get("/v1/exports/features.csv", params={"collection": "nowhere"}), 422)
+
+
+def test_a_long_export_is_the_same_and_leaves_no_file_behind(client, library, monkeypatch, tmp_path):
+    short = download(client, "features.csv")
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    monkeypatch.setattr(exports, "MAX_ROWS_IN_THE_SERVER", 2)
+    monkeypatch.delattr(exports, "stream_csv")  # so only another process can write it
+    assert download(client, "features.csv") == short
+    refusal(client.get("/v1/exports/features.csv", params={"sample_id": 9}), 404)
+    assert list(temporary.glob("frustule-*")) == []
 
 
 def test_an_ecotaxa_export_imports_again_without_its_doubtful_names(client, library):

@@ -19,10 +19,9 @@ from app.formats.images import decode, media_type
 from app.formats.import_plan import plan_import
 from app.formats.labels import read_labels
 from app.formats.outlines import read_outlines
-from app.formats.sources import open_source
 from app.formats.taxon_sheets import read_coefficients, read_taxa
 from tests.formats import test_ecotaxa, test_images, test_outlines, test_sheets, test_sources
-from tests.formats.writers import zipped
+from tests.formats.writers import sent_zip, zipped
 
 MEMORY_CAP = 2 * 10**9
 SPLICES = [
@@ -41,9 +40,9 @@ SPLICES = [
 
 
 def import_everything(data):
-    with open_source(data) as source:
-        for item in plan_import(source).items:
-            source.read(item.path)
+    source = sent_zip(data)
+    for item in plan_import(source).items:
+        source.read(item.path)
 
 
 def originals(folder):

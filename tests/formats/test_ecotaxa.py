@@ -1,14 +1,14 @@
 import io
+import tracemalloc
 import zipfile
 
 import pytest
 
-from app.errors import InvalidInput
 from app.formats.ecotaxa import EcotaxaObject, write_archive
 from app.formats.images import decode
 from app.formats.import_plan import plan_import
 from app.formats.sources import open_source
-from tests.formats.writers import pillow, texture, zipped
+from tests.formats.writers import pillow, sent_zip, texture, zipped
 
 PNG = pillow(texture())
 OBJECTS = [
@@ -21,7 +21,7 @@ OBJECTS = [
 
 def exported(objects):
     file = io.BytesIO()
-    assert write_archive(file, objects, name="Ems 2024") == len(objects)
+    write_archive(file, objects)
     return file.getvalue()
 
 
@@ -37,7 +37,7 @@ def test_real_archives(shared_data, name, count):
 
 
 def test_the_table_is_as_ecotaxa_wants_it():
-    table = zipfile.ZipFile(io.BytesIO(exported(OBJECTS))).read("ecotaxa_ems_2024.tsv")
+    table = zipfile.ZipFile(io.BytesIO(exported(OBJECTS))).read("ecotaxa_frustule.tsv")
     assert table.startswith(b"\xef\xbb\xbf")
     header, types, *rows = (line.split("\t") for line in table.decode("utf-8-sig").splitlines())
     assert [column for column, kind in zip(header, types, strict=True) if kind != "[t]"] == [
@@ -50,9 +50,9 @@ def test_the_table_is_as_ecotaxa_wants_it():
 
 
 def test_an_export_imports_again_and_predictions_stay_out_of_the_library():
-    with open_source(exported(OBJECTS)) as source:
-        plan = plan_import(source)
-        assert [source.read(item.path) for item in plan.items] == [PNG] * 4
+    source = sent_zip(exported(OBJECTS))
+    plan = plan_import(source)
+    assert [source.read(item.path) for item in plan.items] == [PNG] * 4
     assert [item.taxon for item in plan.items] == ["Navicula <10 µm", "=SUM(A1)", None, None]
     assert plan.items[0].um_per_px == 0.1
     assert plan.items[2].metadata["object_annotation_category"] == "Nitzschia"
@@ -62,12 +62,15 @@ def test_each_table_speaks_of_its_own_folder_and_a_bad_one_costs_no_other():
     table = "img_file_name\tobject_annotation_category\n[t]\t[t]\n1.png\t{}\n"
     files = {f"{folder}/1.png": PNG for folder in "abc"}
     files |= {f"{folder}/ecotaxa_x.tsv": table.format(folder.upper()) for folder in "ab"}
-    with open_source(zipped(files | {"c/ecotaxa_x.tsv": "object_id\n"})) as source:
-        plan = plan_import(source)
+    plan = plan_import(sent_zip(zipped(files | {"c/ecotaxa_x.tsv": "object_id\n"})))
     assert [(item.path, item.taxon) for item in plan.items] == [("a/1.png", "A"), ("b/1.png", "B")]
     assert ([refusal.name for refusal in plan.refusals], plan.unlisted) == (["c/ecotaxa_x.tsv"], ["c/1.png"])
 
 
-def test_a_column_that_ecotaxa_would_reject_is_refused():
-    with pytest.raises(InvalidInput, match="'length'"):
-        exported([EcotaxaObject("1", PNG, fields={"length": 1.0})])
+def test_rows_are_not_held_in_memory():
+    objects = (EcotaxaObject(str(n), b"", fields={"object_note": f"{n:20000}"}) for n in range(500))
+    tracemalloc.start()
+    write_archive(io.BytesIO(), objects)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2 * 10**6  # the rows have 10 MB

@@ -6,7 +6,7 @@ from app.errors import InvalidInput, NotFound, TooLarge
 from app.formats import zips
 from app.formats.import_plan import plan_import
 from app.formats.sources import open_source
-from tests.formats.writers import pillow, texture, zipped
+from tests.formats.writers import pillow, sent_zip, texture, zipped
 
 PNG = pillow(texture())
 FILES = {
@@ -22,13 +22,16 @@ FILES = {
 }
 
 
-@pytest.fixture(params=["folder", "zip file", "zip bytes"])
+@pytest.fixture(params=["folder", "zip file", "sent zip"])
 def source(request, tmp_path):
     for name, data in FILES.items():
         (tmp_path / "folder" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "folder" / name).write_bytes(data)
     (tmp_path / "zip file").write_bytes(zipped(FILES))
-    with open_source(zipped(FILES) if request.param == "zip bytes" else tmp_path / request.param) as opened:
+    if request.param == "sent zip":
+        yield sent_zip(zipped(FILES))
+        return
+    with open_source(tmp_path / request.param) as opened:
         yield opened
 
 
@@ -76,8 +79,7 @@ def test_rows_that_could_mislabel_are_refused(source):
 def test_ten_rows_with_three_bad_are_all_accounted_for():
     scales = ["0.1", "0", "0.1", "fine", *["0.1"] * 6]
     sheet = "file,um_per_px\n" + "".join(f"{number}.png,{scale}\n" for number, scale in enumerate(scales))
-    with open_source(zipped({f"{number}.png": PNG for number in range(9)})) as source:
-        plan = plan_import(source, sheet.encode())
+    plan = plan_import(sent_zip(zipped({f"{number}.png": PNG for number in range(9)})), sheet.encode())
     assert (len(plan.items), plan.unlisted) == (7, [])
     assert [(refusal.row, refusal.name) for refusal in plan.refusals] == [
         (3, "1.png"),
@@ -88,12 +90,12 @@ def test_ten_rows_with_three_bad_are_all_accounted_for():
 
 @pytest.mark.parametrize("name", ["../a.png", "b/../../a.png", "..\\a.png", "/a.png", "C:\\a.png"])
 def test_an_archive_path_cannot_leave_its_folder(name):
-    with open_source(zipped({name: PNG})) as source:
-        assert source.paths == []
-        assert "outside the folder" in source.refusals[0].cause
+    source = sent_zip(zipped({name: PNG}))
+    assert source.paths == []
+    assert "outside the folder" in source.refusals[0].cause
 
 
-def test_links_leave_a_folder_only_when_allowed_and_never_loop(tmp_path):
+def test_a_folders_links_are_followed_and_never_loop(tmp_path):
     folder = tmp_path / "folder"
     folder.mkdir()
     (tmp_path / "outside.png").write_bytes(PNG)
@@ -101,16 +103,14 @@ def test_links_leave_a_folder_only_when_allowed_and_never_loop(tmp_path):
     (folder / "loop").symlink_to(folder)
     (folder / "dangling.png").symlink_to(folder / "gone")
     with open_source(folder) as source:
-        assert (source.paths, [it.name for it in source.refusals]) == ([], ["dangling.png", "link.png"])
-    with open_source(folder, follow_links=True) as source:
-        assert source.paths == ["link.png"]
+        assert (source.paths, [it.name for it in source.refusals]) == (["link.png"], ["dangling.png"])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
 def test_zip_names_without_an_encoding_flag(encoding):
     raw = "Kütz".encode(encoding)
-    with open_source(zipped({"x" * len(raw) + ".png": PNG}).replace(b"x" * len(raw), raw)) as source:
-        assert source.paths == ["Kütz.png"]
+    source = sent_zip(zipped({"x" * len(raw) + ".png": PNG}).replace(b"x" * len(raw), raw))
+    assert source.paths == ["Kütz.png"]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,8 @@ def test_zip_names_without_an_encoding_flag(encoding):
     ids=["checksum", "bzip2"],
 )
 def test_an_unreadable_entry_says_why(data, cause):
-    with open_source(data) as source, pytest.raises(InvalidInput, match=cause):
+    source = sent_zip(data)
+    with pytest.raises(InvalidInput, match=cause):
         source.read("a.txt")
 
 
@@ -130,14 +131,16 @@ def test_archives_past_a_limit_are_refused_on_opening(monkeypatch):
     bomb = bytearray(zipped({"a.png": PNG}))
     size = bomb.index(b"PK\1\2") + 24
     bomb[size : size + 4] = (3 * 10**9).to_bytes(4, "little")
-    with pytest.raises(TooLarge, match="unpacks to 3,000 MB"), open_source(bytes(bomb)):
-        pass
+    with pytest.raises(TooLarge, match="unpacks to 3,000 MB"):
+        sent_zip(bomb)
     monkeypatch.setattr(zips, "MAX_ENTRIES", 3)
-    with pytest.raises(TooLarge, match="more than 3 files"), open_source(zipped(FILES)):
-        pass
+    with pytest.raises(TooLarge, match="more than 3 files"):
+        sent_zip(zipped(FILES))
 
 
 def test_what_is_neither_folder_nor_zip_is_refused(tmp_path):
-    for origin in (PNG, zipped(FILES)[:-30], tmp_path / "absent"):
-        with pytest.raises(InvalidInput), open_source(origin):
+    (tmp_path / "image").write_bytes(PNG)
+    (tmp_path / "cut short").write_bytes(zipped(FILES)[:-30])
+    for name in ("image", "cut short", "absent"):
+        with pytest.raises(InvalidInput), open_source(tmp_path / name):
             pass

@@ -10,6 +10,8 @@ import openpyxl
 import tifffile
 from PIL import Image
 
+from app.formats.sources import uploaded_source
+
 
 def pillow(image, name="PNG", **options):
     file = io.BytesIO()
@@ -80,3 +82,8 @@ def texture(height=48, width=64, channels=()):
     """Blocks of 8 × 8 pixels, which survive JPEG and a median filter."""
     blocks = np.random.default_rng(0).integers(0, 256, (height // 8, width // 8, *channels), np.uint8)
     return blocks.repeat(8, 0).repeat(8, 1)
+
+
+def sent_zip(data):
+    """A zip's bytes as the source that an import over HTTP reads."""
+    return uploaded_source([("sent.zip", io.BytesIO(data))])
