@@ -8,8 +8,6 @@ from app.science.elliptic import HARMONICS
 
 # The distance that is called 50% similar. The paper's figure 10 shows loose likenesses about this far.
 HALF_SIMILAR_EFD = 0.5
-# Rows compared at a time, so that the differences stay in the processor's cache.
-BLOCK_ROWS = 2048
 
 
 def efd_signature(coefficients: Floats) -> NDArray[np.float32]:
@@ -19,11 +17,8 @@ def efd_signature(coefficients: Floats) -> NDArray[np.float32]:
 
 def efd_distances(query: Floats, signatures: Floats, harmonics: int = HARMONICS) -> Floats:
     """Equation 2 from one signature to each row of (n, 50) signatures, over the first harmonics."""
-    distances = np.empty(len(signatures), dtype=np.float32)
-    for start in range(0, len(signatures), BLOCK_ROWS):
-        gaps = signatures[start : start + BLOCK_ROWS] - query
-        distances[start : start + BLOCK_ROWS] = np.einsum("ij->i", np.abs(gaps, out=gaps)[:, :harmonics])
-    return distances
+    gaps = signatures - query
+    return np.asarray(np.einsum("ij->i", np.abs(gaps, out=gaps)[:, :harmonics]))
 
 
 def efd_similarity(distances: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The distance of `method=best`: appearance, outline and size in one number.
 
-A fused vector is [appearance, form, |both|²], so the distances to a whole library are one matrix product.
+A fused vector is a point [appearance, form] and then its squared length, so the distances to a whole library
+are one matrix product. It loses nothing as float16: the point is rounded, and the square comes in two parts.
 """
 
 import math
@@ -9,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.science.arrays import Floats
+from app.science.arrays import Floats, Mask
+from app.science.blocks import Blocks, widened
 from app.science.measurements import Measurements
 from app.science.metric import Metric
 
@@ -25,12 +27,15 @@ FORM_WEIGHTS = {
     "dorsiventrality": 0.1,
 }
 FORM_SIZE = len(FORM_WEIGHTS)
+SQUARE_PARTS = 2
 
 # Differences in log length, width and stria density that a species' own valves commonly show. Valves shorten
 # with each division, but keep their width and striae.
-SIZE_TOLERANCE = np.log(np.array([1.5, 1.2, 1.2], np.float32))
+SIZE_TOLERANCE = np.log([1.5, 1.2, 1.2])
 # What a gross mismatch in each costs. It is bounded, so that a wrong scale or a miscount cannot bury a match.
-SIZE_PENALTY = np.array([0.12, 0.25, 0.1], np.float32)
+SIZE_PENALTY = np.array([0.12, 0.25, 0.1])
+# In tolerances: where a difference starts to cost, and where it is gross.
+SLIGHT, GROSS = 0.5, 3
 
 HALF_SIMILAR = 1.0
 
@@ -47,27 +52,33 @@ class Parts:
 def fused_vector(appearance: Floats, features: Mapping[str, float | None]) -> Floats:
     form = np.array([features[name] for name in FORM_WEIGHTS], np.float32)
     form[0] = math.log(form[0])
-    return _joined(appearance, form * np.array([*FORM_WEIGHTS.values()], np.float32))
+    return joined(appearance, form * np.array([*FORM_WEIGHTS.values()], np.float32))
+
+
+def point_of(vectors: Floats) -> Floats:
+    return vectors[..., :-SQUARE_PARTS]
 
 
 def appearance_of(vectors: Floats) -> Floats:
-    return vectors[..., : -FORM_SIZE - 1]
+    return point_of(vectors)[..., :-FORM_SIZE]
 
 
 def form_of(vectors: Floats) -> Floats:
-    return vectors[..., -FORM_SIZE - 1 : -1]
+    return point_of(vectors)[..., -FORM_SIZE:]
 
 
 def under_metric(vectors: Floats, metric: Metric) -> Floats:
     """Fused vectors whose appearance is as the fitted metric sees it."""
-    return _joined(metric.project(appearance_of(vectors)), form_of(vectors))
+    # BLAS rounds a row differently with its place in the matrix. From float64, that does not reach float16.
+    return joined(metric.project(appearance_of(vectors).astype(np.float64)), form_of(vectors))
 
 
-def _joined(appearance: Floats, form: Floats) -> Floats:
-    both = np.concatenate(
-        [appearance / (np.linalg.norm(appearance, axis=-1, keepdims=True) + 1e-9), form], axis=-1
-    )
-    return np.concatenate([both, (both**2).sum(axis=-1, keepdims=True)], axis=-1, dtype=np.float32)
+def joined(appearance: Floats, form: Floats) -> Floats:
+    direction = appearance / (np.linalg.norm(appearance, axis=-1, keepdims=True) + 1e-9)
+    point = np.concatenate([direction, form], axis=-1, dtype=np.float16)
+    square = np.square(point, dtype=np.float64).sum(axis=-1, keepdims=True)
+    rounded = square.astype(np.float16)
+    return np.concatenate([point, rounded, (square - rounded).astype(np.float16)], axis=-1, dtype=np.float32)
 
 
 def size_vector(measurements: Measurements) -> Floats:
@@ -77,18 +88,35 @@ def size_vector(measurements: Measurements) -> Floats:
 
 
 def fused_distances(query: Floats, query_size: Floats, vectors: Floats, sizes: Floats) -> Floats:
-    """From one specimen to each row of (n, d) vectors and (n, 3) sizes."""
-    distances = vectors @ np.append(-2 * query[:-1], np.float32(1))
-    distances += query[-1]
+    """From one specimen to each row of (n, d) vectors and (n, 3) sizes, in float64."""
+    squares = point_of(_squared_gaps(query, vectors)).sum(axis=1)
+    return np.asarray(squares + _size_penalties(query_size.astype(np.float64), sizes))
+
+
+def scan_fused(query: Floats, query_size: Floats, vectors: Blocks, sizes: Floats, allowed: Mask) -> Floats:
+    """`fused_distances` to the allowed rows of a whole library: quickly, and only to float32's precision."""
+    query = query.astype(np.float32)
+    weights = np.concatenate([-2 * point_of(query), np.ones(SQUARE_PARTS, np.float32)])
+    distances = vectors.scan(lambda block: widened(block) @ weights, allowed)
+    distances += query[-SQUARE_PARTS:].sum()
     if not np.isnan(query_size).all():
-        distances += _size_penalties(query_size, sizes)
+        distances += _size_penalties(query_size, sizes)[allowed]
     return np.asarray(np.maximum(distances, 0, out=distances))
+
+
+def _squared_gaps(query: Floats, vectors: Floats) -> Floats:
+    return np.asarray((widened(vectors) - query.astype(np.float64)) ** 2)
 
 
 def _size_penalties(query_size: Floats, sizes: Floats) -> Floats:
     """Only a mismatch counts, never an agreement, so a specimen without a scale is at no disadvantage."""
-    excess = np.abs(sizes - query_size) / SIZE_TOLERANCE - 0.5
-    return np.asarray(np.fmin(np.fmax(excess, 0) / 2.5, 1) @ SIZE_PENALTY)
+    gaps = np.subtract(sizes.T, query_size[:, None], order="C")  # a row for each measure, which is quicker
+    tolerance, penalty = SIZE_TOLERANCE.astype(gaps.dtype), SIZE_PENALTY.astype(gaps.dtype)
+    np.abs(gaps, out=gaps)
+    gaps /= tolerance[:, None]
+    gaps -= SLIGHT
+    np.fmin(np.fmax(gaps, 0, out=gaps), GROSS - SLIGHT, out=gaps)
+    return np.asarray(penalty / (GROSS - SLIGHT) @ gaps)
 
 
 def fused_similarity(distances: Floats) -> Floats:
@@ -96,7 +124,7 @@ def fused_similarity(distances: Floats) -> Floats:
 
 
 def match_parts(query: Floats, query_size: Floats, vectors: Floats, sizes: Floats) -> Parts:
-    squares = (vectors - query) ** 2
+    squares = _squared_gaps(query, vectors)
     appearance, form = appearance_of(squares).sum(axis=1), form_of(squares).sum(axis=1)
     size = 100 * np.exp2(-np.mean(((sizes - query_size)[:, :2] / SIZE_TOLERANCE[:2] / 2) ** 2, axis=1))
     return Parts(fused_similarity(appearance), 100 * np.exp2(-10 * form), size)

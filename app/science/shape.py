@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.science.arrays import Floats, Integers, Mask, Outline
+from app.science.blocks import Blocks, widened
 from app.science.diffusion import NeighbourGraph
-from app.science.distances import BLOCK_ROWS, smallest
+from app.science.distances import smallest
 from app.science.elastic import POINTS, REACHES, Contours, bends, elastic_distances
 from app.science.geometry import find_pose
 from app.science.outline import perimeter, resample, turning
@@ -89,12 +90,9 @@ def _contours(vectors: Floats) -> Contours:
 
 
 def _key_distances(query: Floats, vectors: Floats, size: int = KEY_SIZE) -> Floats:
-    squares = np.empty(len(vectors), dtype=np.float32)
-    for start in range(0, len(vectors), BLOCK_ROWS):
-        gaps = vectors[start : start + BLOCK_ROWS, :size].astype(np.float32)
-        gaps -= query[:size]
-        squares[start : start + BLOCK_ROWS] = np.einsum("ij,ij->i", gaps, gaps)
-    return np.sqrt(squares)
+    gaps = widened(vectors[:, :size])
+    gaps -= query[:size]
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", gaps, gaps)))
 
 
 def shape_distances(query: Floats, vectors: Floats) -> Floats:
@@ -115,37 +113,60 @@ def rank_shapes(
     query: Floats, vectors: Floats, k: int, allowed: Mask | None = None, *, rerank: bool = True
 ) -> ShapeRanking:
     """The best `k` of the (n, SHAPE_SIZE) library rows that `allowed` marks. The nearest found is first."""
-    rows = np.arange(len(vectors)) if allowed is None else np.flatnonzero(allowed)
-    if not len(rows):
-        return ShapeRanking(rows, np.empty(0), 0.0, 0.0)
-    pool, remote = _pool(query, vectors, rows, max(k, POOL))
-    distances = np.full(len(pool), np.inf)
-
-    def align(members: Integers) -> None:
-        members = members[np.isinf(distances[members])]
-        distances[members] = shape_distances(query, vectors[pool[members]])
-
-    if rerank:
-        graph = NeighbourGraph(np.vstack([query[:KEY_SIZE], vectors[pool, :KEY_SIZE]], dtype=np.float32))
-        reached = graph.spread(np.eye(1, len(pool) + 1)[0])[1:]
-        align(np.union1d(np.arange(len(pool))[:SHORTLIST], smallest(-reached, SHORTLIST)))
-        order = _order_by_neighbours(graph, distances)[:k]
-    else:
-        align(np.arange(len(pool))[: max(k, 2 * SHORTLIST)])
-        order = smallest(distances, k)
-    known = np.concatenate([distances[np.isfinite(distances)], shape_distances(query, vectors[remote])])
-    align(order)
-    return ShapeRanking(pool[order], distances[order], float(known.min()), float(known.max()))
+    allowed = np.ones(len(vectors), bool) if allowed is None else allowed
+    if not allowed.any():
+        return ShapeRanking(np.empty(0, int), np.empty(0), 0.0, 0.0)
+    return ShapeSearch(query, Blocks.of(vectors), allowed).rank(k, rerank=rerank)
 
 
-def _pool(query: Floats, vectors: Floats, rows: Integers, size: int) -> tuple[Integers, Integers]:
-    """The rows with the nearest keys, in order, and a few with the farthest."""
-    if len(rows) <= COARSE_POOL:
-        keys = _key_distances(query, vectors[rows, :KEY_SIZE])
-        return rows[smallest(keys, size)], rows[smallest(-keys, REMOTE)]
-    coarse = _key_distances(query, vectors, COARSE_KEY_SIZE)[rows]
-    pool, _ = _pool(query, vectors, rows[smallest(coarse, COARSE_POOL)], size)
-    return pool, rows[smallest(-coarse, REMOTE)]
+class ShapeSearch:
+    """One query against the allowed rows of a library. Their keys are scanned once, for all its questions."""
+
+    def __init__(self, query: Floats, vectors: Blocks, allowed: Mask) -> None:
+        self._query, self._vectors = query.astype(np.float32), vectors
+        self._rows = np.flatnonzero(allowed)
+        self._is_coarse = len(self._rows) > COARSE_POOL
+        size = COARSE_KEY_SIZE if self._is_coarse else KEY_SIZE
+        self._keys = vectors.scan(lambda block: _key_distances(self._query, block, size), allowed)
+
+    def rank(self, k: int, *, rerank: bool = True) -> ShapeRanking:
+        query, pool = self._query, self._pool(self._rows, self._keys, max(k, POOL))
+        vectors, distances = widened(self._vectors[pool]), np.full(len(pool), np.inf)
+
+        def align(members: Integers) -> None:
+            members = members[np.isinf(distances[members])]
+            if len(members):
+                distances[members] = shape_distances(query, vectors[members])
+
+        if rerank:
+            graph = NeighbourGraph(np.vstack([query[:KEY_SIZE], vectors[:, :KEY_SIZE]]))
+            reached = graph.spread(np.eye(1, len(pool) + 1)[0])[1:]
+            align(np.union1d(np.arange(len(pool))[:SHORTLIST], smallest(-reached, SHORTLIST)))
+            order = _order_by_neighbours(graph, distances)[:k]
+        else:
+            align(np.arange(len(pool))[: max(k, 2 * SHORTLIST)])
+            order = smallest(distances, k)
+        remote = self._vectors[self._rows[smallest(-self._keys, REMOTE)]]
+        known = np.concatenate([distances[np.isfinite(distances)], shape_distances(query, remote)])
+        align(order)
+        return ShapeRanking(pool[order], distances[order], float(known.min()), float(known.max()))
+
+    def nearest_among(self, among: Mask, k: int) -> tuple[Integers, Floats]:
+        """The best of the allowed rows that `among` marks, and their distances. Nothing is re-ranked."""
+        wanted = among[self._rows]
+        pool = self._pool(self._rows[wanted], self._keys[wanted], max(k, 2 * SHORTLIST))
+        distances = shape_distances(self._query, self._vectors[pool])
+        best = smallest(distances, k)
+        return pool[best], distances[best]
+
+    def _pool(self, rows: Integers, keys: Floats, size: int) -> Integers:
+        """The rows with the nearest keys, in order."""
+        if self._is_coarse:
+            near = np.zeros(len(self._vectors), bool)
+            near[rows[smallest(keys, COARSE_POOL)]] = True
+            rows = np.flatnonzero(near)
+            keys = self._vectors.scan(lambda block: _key_distances(self._query, block), near)
+        return rows[smallest(keys, size)]
 
 
 def _order_by_neighbours(graph: NeighbourGraph, distances: Floats) -> Integers:

@@ -7,8 +7,10 @@ import numpy as np
 from sqlalchemy import Row
 
 from app.science.arrays import Floats, Mask
+from app.science.blocks import widened
 from app.science.calibration import Verdict, assess, taxon_distances
 from app.science.distances import smallest
+from app.science.fusion import point_of
 from app.services.analysis import Columns
 from app.services.ranking import CANDIDATES, Ranking
 from app.services.taxa import Measure
@@ -64,7 +66,7 @@ def find_candidates(
     taxon_ids = index["taxon_id"]
     voter_taxa = taxon_ids[ranking.voters]
     vectors = ranking.vectors
-    vectors_at = None if vectors is None else lambda at: vectors[ranking.voters[at], :-1]
+    vectors_at = None if vectors is None else lambda at: point_of(widened(vectors[ranking.voters[at]]))
     present, distances = taxon_distances(ranking.voter_distances, voter_taxa, vectors_at)
     assessment = assess(present, distances, taxa.genus_of, ranking.calibration, CANDIDATES)
     candidates = []

@@ -45,7 +45,7 @@ def step(store: Store) -> None:
             .limit(MAX_FITTED_SPECIMENS)
         ).all()
     vectors, labels = [appearance_of(row.embedding) for row in rows], [row.taxon_id for row in rows]
-    metric = fit_metric(np.array(vectors), np.array(labels))
+    metric = fit_metric(np.array(vectors, np.float32), np.array(labels))
     with store.database.write() as write:
         if not write.connection.execute(_DUE.where(collections.c.id == collection.id)).first():
             return  # the collection was deleted meanwhile

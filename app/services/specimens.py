@@ -22,7 +22,7 @@ from app.services.views import (
     specimen_row,
 )
 from app.storage.database import Write
-from app.storage.tables import IN_LIBRARY, images, specimens, taxa
+from app.storage.tables import IN_LIBRARY, OUTSIDE_LIBRARY, images, specimens, taxa
 
 
 class SpecimenFilter(Paging):
@@ -49,7 +49,7 @@ def list_specimens(store: Store, wanted: SpecimenFilter) -> Page[Specimen]:
         if wanted.genus:
             query = query.where(taxa.c.genus_key == name_key(wanted.genus))
         if wanted.in_library is not None:
-            query = query.where(IN_LIBRARY if wanted.in_library else ~IN_LIBRARY)
+            query = query.where(IN_LIBRARY if wanted.in_library else OUTSIDE_LIBRARY)
         return fetch_page(connection, query, wanted, lambda rows: [*map(show_specimen, rows)], specimens.c.id)
 
 

@@ -18,6 +18,7 @@ from app.science.tree import MAX_DEPTH, Tree
 from app.services.names import Name, name_key
 from app.services.store import Store
 from app.services.tree_names import Level, Naming
+from app.storage.mirror import read_taxa
 from app.storage.tables import IN_LIBRARY, collections, specimen_details, specimens, taxa
 from app.vision.specimens import PIPELINE_VERSION
 
@@ -111,7 +112,7 @@ def training_set(store: Store, collection: Row[Any], recipe: Recipe) -> Training
     with store.database.read() as connection:
         revision = connection.scalar(among.with_only_columns(func.max(collections.c.library_revision)))
         rows, taxon_ids = _features(connection, list(connection.scalars(among)), recipe)
-    naming = Naming(store.mirror.current().taxa, recipe.level)  # read afterwards, so it knows every id
+        naming = Naming(read_taxa(connection), recipe.level)  # the mirror would load every vector as well
     return TrainingSet(Examples.of(rows, [*map(naming.label_of, taxon_ids)]), naming, revision or 0)
 
 

@@ -1,21 +1,25 @@
 """The search index: one subject's library as columns in memory, changed row by row."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.science.arrays import Integers, Mask
+from app.science.blocks import Blocks
 
 Columns = Mapping[str, NDArray[Any]]
 
-# Spare rows cost address space but no memory until they are written.
+# Nearly all of an index's memory. Held in blocks, so that no change needs a second copy of them.
+VECTORS = ("signature", "shape", "embedding")
+# The spare rows of the other columns cost address space, but no memory until they are written.
 GROWTH = 1.5
 MIN_CAPACITY = 1024
-# Removed rows are only marked. They are dropped once they are this share of all, so the cost is spread.
-MAX_DEAD_SHARE = 0.25
+# Removed rows are only marked. Once they are this share of all, each change clears a few blocks of them.
+MAX_DEAD_SHARE = 0.1
+CLEARED_BLOCKS = 16
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Index:
     """
 
     live: Mask = field(default_factory=lambda: np.zeros(0, bool))
+    vectors: Mapping[str, Blocks] = field(default_factory=dict)
     _buffers: Columns = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -34,6 +39,7 @@ class Index:
         return len(self.live)
 
     def __getitem__(self, column: str) -> NDArray[Any]:
+        """Any column but the vectors."""
         return self._buffers[column][: len(self)]
 
     def among(self, column: str, values: Sequence[int]) -> Mask:
@@ -42,23 +48,52 @@ class Index:
             return self.live.copy()
         return self.live & (self[column] == values[0] if len(values) == 1 else np.isin(self[column], values))
 
-    def without(self, ids: Integers) -> "Index":
+    def without(self, ids: Sequence[int]) -> "Index":
         if not len(self) or not len(ids):
             return self
-        live = self.live & ~np.isin(self["id"], ids)
-        if np.count_nonzero(live) >= len(live) * (1 - MAX_DEAD_SHARE):
-            return Index(live, self._buffers)
-        return Index(live[live], {name: self[name][live] for name in self._buffers})
+        index = replace(self, live=self.live & ~self.among("id", ids))
+        if np.count_nonzero(index.live) >= len(index) * (1 - MAX_DEAD_SHARE):
+            return index
+        return index._cleared()
 
-    def extended(self, rows: Columns, expected: int = 0) -> "Index":
-        """With more rows. `expected` says how many there will be in all, to spare copying on the way."""
+    def extended(self, rows: Columns) -> "Index":
         start, end = len(self), len(self) + len(rows["id"])
+        numbers = {name: new for name, new in rows.items() if name not in VECTORS}
         buffers = self._buffers
         if not start or end > len(buffers["id"]):
-            capacity = max(MIN_CAPACITY, int(max(end, expected) * GROWTH))
-            buffers = {name: np.empty((capacity, *new.shape[1:]), new.dtype) for name, new in rows.items()}
-            for name in self._buffers if start else ():
-                buffers[name][:start] = self[name]
-        for name, new in rows.items():
+            buffers = {
+                name: _with_room(self[name] if start else new[:0], end) for name, new in numbers.items()
+            }
+        for name, new in numbers.items():
             buffers[name][start:end] = new
-        return Index(np.concatenate([self.live, np.ones(end - start, bool)]), buffers)
+        vectors = {
+            name: self.vectors.get(name, Blocks()).extended(rows[name]) for name in VECTORS if name in rows
+        }
+        return Index(np.concatenate([self.live, np.ones(end - start, bool)]), vectors, buffers)
+
+    def _cleared(self) -> "Index":
+        """Without the dead rows of those neighbouring blocks that have the most."""
+        edges = next((each.edges for each in self.vectors.values()), np.array([0, len(self)]))
+        start, end = _most_dead(self.live, edges)
+        span = slice(edges[start], edges[end])
+        kept = np.ones(len(self), bool)
+        kept[span] = self.live[span]
+        vectors = {
+            name: each.spliced(start, end, np.concatenate(each.blocks[start:end])[kept[span]])
+            for name, each in self.vectors.items()
+        }
+        buffers = {name: _with_room(self[name][kept], len(self)) for name in self._buffers}
+        return Index(self.live[kept], vectors, buffers)
+
+
+def _most_dead(live: Mask, edges: Integers) -> tuple[int, int]:
+    dead_before = np.flatnonzero(~live).searchsorted(edges)
+    count = min(CLEARED_BLOCKS, len(edges) - 1)
+    start = int((dead_before[count:] - dead_before[:-count]).argmax())
+    return start, start + count
+
+
+def _with_room(column: NDArray[Any], rows: int) -> NDArray[Any]:
+    buffer = np.empty((max(MIN_CAPACITY, int(rows * GROWTH)), *column.shape[1:]), column.dtype)
+    buffer[: len(column)] = column
+    return buffer

@@ -1,15 +1,17 @@
 """What a search needs from the database, held in memory and caught up by revision before each use."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, LargeBinary, Row, func, select, type_coerce
+from sqlalchemy import Connection, LargeBinary, Row, bindparam, select, type_coerce
 
 from app.science.arrays import Integers
+from app.science.blocks import BLOCK_ROWS
 from app.science.tree import Tree, tree_from_json
 from app.storage.columns import Array
 from app.storage.database import Database, read_revision
@@ -17,7 +19,8 @@ from app.storage.index import Columns, Index
 from app.storage.projection import Projection
 from app.storage.tables import IN_LIBRARY, collections, metrics, removals, specimens, taxa, trees
 
-BATCH_ROWS = 5000
+# A process that has missed more changes than this starts afresh, so as not to hold their rows twice.
+MAX_MISSED_ROWS = 100_000
 
 # The index's columns. Unknown measurements are NaN there.
 NUMBERS = {
@@ -29,12 +32,26 @@ NUMBERS = {
     "width_um": np.float64,
     "striae_per_10um": np.float64,
 }
-VECTORS = {name: column.type.dtype for name, column in specimens.c.items() if isinstance(column.type, Array)}
+ARRAYS = {name: column.type.dtype for name, column in specimens.c.items() if isinstance(column.type, Array)}
 
-_LIBRARY_ROWS = select(
-    *(specimens.c[name] for name in NUMBERS),
-    *(type_coerce(specimens.c[name], LargeBinary) for name in VECTORS),
-).where(IN_LIBRARY)
+_SINCE = bindparam("since")
+# In the order of their revisions, so that every process holds the rows in one order, and breaks ties alike.
+_NEW_ROWS = (
+    select(
+        specimens.c.collection_id.label("owner"),
+        specimens.c.pipeline_version,
+        *(specimens.c[name] for name in NUMBERS),
+        *(type_coerce(specimens.c[name], LargeBinary) for name in ARRAYS),
+    )
+    .where(specimens.c.revision > _SINCE, IN_LIBRARY)
+    .order_by(specimens.c.revision, specimens.c.id)
+    .execution_options(yield_per=BLOCK_ROWS)
+)
+_SUPERSEDED = (
+    select(specimens.c.id)
+    .where(specimens.c.revision > _SINCE)
+    .union_all(select(removals.c.specimen_id).where(removals.c.revision > _SINCE))
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +77,14 @@ class Taxa:
         return genera
 
 
+def read_taxa(connection: Connection, old: Taxa | None = None, since: int = -1) -> Taxa:
+    """All taxa, given those that there were at a revision."""
+    edited = {row.id: row for row in connection.execute(select(taxa).where(taxa.c.revision > since))}
+    if old is None:
+        return Taxa(edited)
+    return Taxa({**old.rows, **edited}) if edited else old
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """The store at one revision. Each subject has an index of its own, so their vectors cannot meet."""
@@ -70,7 +95,7 @@ class Snapshot:
     indexes: Mapping[str, Index] = field(default_factory=dict)  # by subject
     trees: Mapping[int, ActiveTree] = field(default_factory=dict)  # by collection id
     projections: Mapping[int, Projection] = field(default_factory=dict)  # by collection id
-    # Library specimens that another pipeline version described: only their ids and collections.
+    # Library specimens that another pipeline version described: without their vectors.
     outdated: Index = field(default_factory=Index)
 
 
@@ -78,7 +103,6 @@ class Mirror:
     def __init__(self, database: Database, pipeline_version: int) -> None:
         self._database = database
         self._pipeline_version = pipeline_version
-        self._is_current = specimens.c.pipeline_version == pipeline_version
         self._snapshot = Snapshot()
         self._catching_up = threading.Lock()
 
@@ -89,35 +113,43 @@ class Mirror:
             with self._catching_up:
                 if revision != self._snapshot.revision:
                     with self._database.read() as connection:
-                        self._snapshot = self._caught_up(connection, self._snapshot)
+                        self._catch_up(connection)
         return self._snapshot
 
-    def _caught_up(self, connection: Connection, old: Snapshot) -> Snapshot:
-        revision = read_revision(connection)
-        if revision < old.revision:  # the database was restored from a backup
-            old = Snapshot()
-        listed = {row.key: row for row in connection.execute(select(collections))}
-        edited = {
-            row.id: row for row in connection.execute(select(taxa).where(taxa.c.revision > old.revision))
-        }
-        indexes, outdated = dict(old.indexes), old.outdated
-        libraries = {row.id: row.library_revision for row in listed.values()}
-        if libraries != {row.id: row.library_revision for row in old.collections.values()}:
-            gone = _superseded(connection, old.revision)
-            outdated = self._with_outdated(connection, outdated.without(gone), old.revision)
-            for subject in {row.subject for row in listed.values()} | indexes.keys():
-                members = [row.id for row in listed.values() if row.subject == subject]
-                index = indexes.get(subject, Index()).without(gone)
-                indexes[subject] = self._with_new(connection, index, members, old.revision)
-        return Snapshot(
+    def _catch_up(self, connection: Connection) -> None:
+        revision, since = read_revision(connection), self._snapshot.revision
+        gone = connection.scalars(_SUPERSEDED, {"since": since}).all() if since >= 0 else []
+        if revision < since or len(gone) > MAX_MISSED_ROWS:  # a backup was restored, or much has changed
+            self._snapshot = Snapshot()
+        old = self._snapshot
+        new = replace(
+            old,
             revision=revision,
-            collections=listed,
-            taxa=Taxa({**old.taxa.rows, **edited}) if edited else old.taxa,
-            indexes=indexes,
+            collections={row.key: row for row in connection.execute(select(collections))},
+            taxa=read_taxa(connection, old.taxa, old.revision),
             trees=_active_trees(connection, old.trees),
             projections=self._projections(connection, old.projections),
-            outdated=outdated,
         )
+        if _library_revisions(new) != _library_revisions(old):
+            new = self._with_changed_rows(connection, new, gone, old.revision)
+        self._snapshot = new
+
+    def _with_changed_rows(
+        self, connection: Connection, snapshot: Snapshot, gone: Sequence[int], since: int
+    ) -> Snapshot:
+        subject_of = {row.id: row.subject for row in snapshot.collections.values()}
+        indexes = {each: snapshot.indexes.get(each, Index()).without(gone) for each in {*subject_of.values()}}
+        outdated = snapshot.outdated.without(gone)
+        for batch in connection.execute(_NEW_ROWS, {"since": since}).partitions():
+            groups = defaultdict(list)
+            for row in batch:
+                groups[subject_of[row[0]], row[1]].append(row[2:])
+            for (subject, version), rows in groups.items():
+                if version == self._pipeline_version:
+                    indexes[subject] = indexes[subject].extended(_columns(rows, ARRAYS))
+                else:
+                    outdated = outdated.extended(_columns(rows, {}))
+        return replace(snapshot, indexes=indexes, outdated=outdated)
 
     def _projections(self, connection: Connection, held: Mapping[int, Projection]) -> dict[int, Projection]:
         fitted = select(metrics.c.id, metrics.c.collection_id).where(
@@ -132,46 +164,16 @@ class Mirror:
             projections[collection_id] = projection
         return projections
 
-    def _with_new(self, connection: Connection, index: Index, members: list[int], since: int) -> Index:
-        # Adding 0 keeps the planner off the collection's index, which is not the selective one.
-        query = _LIBRARY_ROWS.where((specimens.c.collection_id + 0).in_(members), self._is_current)
-        if since >= 0:
-            rows = connection.execute(query.where(specimens.c.revision > since)).all()
-            return index.extended(_columns(rows)) if rows else index
-        # The first load goes in batches, so that it needs little more memory than the index itself.
-        expected = connection.execute(
-            query.with_only_columns(func.count()).select_from(specimens)
-        ).scalar_one()
-        batch, after = query.order_by(specimens.c.id).limit(BATCH_ROWS), 0
-        while rows := connection.execute(batch.where(specimens.c.id > after)).all():
-            index, after = index.extended(_columns(rows), expected), rows[-1].id
-        return index
 
-    def _with_outdated(self, connection: Connection, outdated: Index, since: int) -> Index:
-        query = select(specimens.c.id, specimens.c.collection_id)
-        rows = connection.execute(
-            query.where(specimens.c.revision > since, IN_LIBRARY, ~self._is_current)
-        ).all()
-        if not rows:
-            return outdated
-        ids, collection_ids = zip(*rows, strict=True)
-        return outdated.extended({"id": np.array(ids), "collection_id": np.array(collection_ids)})
+def _library_revisions(snapshot: Snapshot) -> dict[int, int]:
+    return {row.id: row.library_revision for row in snapshot.collections.values()}
 
 
-def _superseded(connection: Connection, since: int) -> Integers:
-    """The ids of specimens that were changed or deleted after a revision."""
-    if since < 0:
-        return np.zeros(0, np.int64)
-    changed = select(specimens.c.id).where(specimens.c.revision > since)
-    deleted = select(removals.c.specimen_id).where(removals.c.revision > since)
-    return np.array(connection.scalars(changed.union_all(deleted)).all(), np.int64)
-
-
-def _columns(rows: Sequence[Row[Any]]) -> Columns:
-    values = dict(zip([*NUMBERS, *VECTORS], zip(*rows, strict=True), strict=True))
+def _columns(rows: Sequence[Sequence[Any]], arrays: Mapping[str, str]) -> Columns:
+    values = dict(zip([*NUMBERS, *ARRAYS], zip(*rows, strict=True), strict=True))
     numbers = {name: np.array(values[name], dtype) for name, dtype in NUMBERS.items()}
-    joined = {name: np.frombuffer(b"".join(values[name]), dtype) for name, dtype in VECTORS.items()}
-    return numbers | {name: vectors.reshape(len(rows), -1) for name, vectors in joined.items()}
+    joined = {name: np.frombuffer(b"".join(values[name]), dtype) for name, dtype in arrays.items()}
+    return numbers | {name: array.reshape(len(rows), -1) for name, array in joined.items()}
 
 
 def _active_trees(connection: Connection, held: Mapping[int, ActiveTree]) -> dict[int, ActiveTree]:

@@ -1,4 +1,4 @@
-"""An index's embeddings as one fitted metric sees them, computed once and extended as the index grows."""
+"""An index's embeddings as one fitted metric sees them, computed once for each block."""
 
 import io
 import threading
@@ -6,9 +6,9 @@ import threading
 import numpy as np
 
 from app.science.arrays import Floats
+from app.science.blocks import Blocks
 from app.science.fusion import under_metric
 from app.science.metric import Metric
-from app.storage.index import Index
 
 
 def metric_to_bytes(metric: Metric) -> bytes:
@@ -21,17 +21,15 @@ class Projection:
     def __init__(self, metric_id: int, body: bytes) -> None:
         self.id = metric_id
         self.metric = Metric(**np.load(io.BytesIO(body)))
-        self._source: object = None
-        self._done = Index()
+        # By a block's identity, which holds because the block is kept too.
+        self._latest: dict[int, tuple[Floats, Floats]] = {}
         self._lock = threading.Lock()
 
-    def of(self, index: Index) -> Floats:
-        """Snapshots that share a buffer agree on the rows that they have in common, so only new rows cost."""
-        embeddings = index["embedding"]
+    def of(self, embeddings: Blocks) -> Blocks:
         with self._lock:
-            if embeddings.base is not self._source:
-                self._source, self._done = embeddings.base, Index()
-            if (start := len(self._done)) < len(index):
-                new = under_metric(embeddings[start:], self.metric)
-                self._done = self._done.extended({"id": index["id"][start:], "embedding": new})
-            return self._done["embedding"][: len(index)]
+            self._latest = {
+                id(block): self._latest.get(id(block))
+                or (block, under_metric(block, self.metric).astype(np.float16))
+                for block in embeddings.blocks
+            }
+            return Blocks(tuple(projected for _, projected in self._latest.values()))

@@ -19,6 +19,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     and_,
+    or_,
     text,
 )
 
@@ -48,8 +49,10 @@ def _owner(name: str, table: str, **options: Any) -> Column[Any]:
     return _required(name, Id, ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
 
 
-def _unique_where(name: str, condition: str, *columns: str) -> Index:
-    return Index(name, *columns, unique=True, sqlite_where=text(condition), postgresql_where=text(condition))
+def _where(name: str, condition: str, *columns: str, unique: bool = False) -> Index:
+    return Index(
+        name, *columns, unique=unique, sqlite_where=text(condition), postgresql_where=text(condition)
+    )
 
 
 def _created_at() -> Column[Any]:
@@ -159,8 +162,10 @@ images = _numbered(
     _created_at(),
     _required("created_by", Text),
     Index(None, "collection_id", "id"),
-    _unique_where("uq_images_in_collection", "sample_id IS NULL", "sha256", "collection_id"),
-    _unique_where("uq_images_in_sample", "sample_id IS NOT NULL", "sample_id", "sha256"),
+    _where("uq_images_in_collection", "sample_id IS NULL", "sha256", "collection_id", unique=True),
+    _where("uq_images_in_sample", "sample_id IS NOT NULL", "sample_id", "sha256", unique=True),
+    _where("ix_images_unassigned", "unassigned_taxon_id IS NOT NULL", "id"),
+    _where("ix_images_failed", "problem IS NOT NULL", "pipeline_version"),
 )
 
 # All that the search index loads, and little else; the bulky rest is in `specimen_details`.
@@ -181,9 +186,10 @@ specimens = _numbered(
     _required("size", Array()),
     _required("signature", Array()),
     _required("shape", Array("<f2")),
-    _required("embedding", Array()),
+    _required("embedding", Array("<f2")),
     Index(None, "collection_id", "id"),
     Index(None, "taxon_id", "id"),
+    _where("ix_specimens_outside_library", "taxon_id IS NULL OR doubt IS NOT NULL", "id"),
 )
 
 specimen_details = Table(
@@ -201,6 +207,9 @@ specimen_details = Table(
 
 IN_LIBRARY = and_(specimens.c.taxon_id.is_not(None), specimens.c.doubt.is_(None))
 """Named by a person, without doubt. A rejected specimen has no taxon."""
+
+# Worded as its index is, or SQLite would not use that.
+OUTSIDE_LIBRARY = or_(specimens.c.taxon_id.is_(None), specimens.c.doubt.is_not(None))
 
 # What the library suggests for each specimen of a sample. No name until a person gives it.
 predictions = Table(
@@ -270,7 +279,7 @@ trees = _numbered(
     _created_at(),
     Column("created_by", Text),
     Column("body", Json),  # null where the library had emptied
-    _unique_where("uq_trees_active", "active", "collection_id"),
+    _where("uq_trees_active", "active", "collection_id", unique=True),
 )
 
 # A distance fitted to one collection's own library.

@@ -20,7 +20,7 @@ from PIL import Image
 from sqlalchemy import Connection, Row, Table, func, insert, literal, select, text, update
 
 from app.science.arrays import Floats
-from app.science.fusion import appearance_of, form_of
+from app.science.fusion import appearance_of, form_of, joined
 from app.services.store import Store
 from app.settings import Settings
 from app.storage.columns import now
@@ -121,14 +121,13 @@ def _descriptors(
     def jittered(values: Any) -> Floats:
         return np.asarray(values * (1 + JITTER * random.standard_normal(np.shape(values), np.float32)))
 
-    embeddings = np.array([source.embedding for source in sources])
-    moved = np.hstack([perturbed(appearance_of(embeddings), random), jittered(form_of(embeddings))])
+    embeddings = np.array([source.embedding for source in sources], np.float32)
     pixels = np.array(
         [[source.measurements[name] for name in ("length_px", "width_px")] for source in sources]
     )
     sizes = jittered(np.column_stack([pixels * scales[:, None], STRIAE_PER_10UM * scales / UM_PER_PX]))
     vectors = {
-        "embedding": np.column_stack([moved, (moved**2).sum(axis=1)]),
+        "embedding": joined(perturbed(appearance_of(embeddings), random), jittered(form_of(embeddings))),
         "signature": jittered(np.array([source.signature for source in sources])),
         "shape": jittered(np.array([source.shape for source in sources], np.float32)),
         "size": np.log(sizes),

@@ -79,7 +79,7 @@ def test_a_fitted_metric_never_sees_the_specimen_that_is_checked(client, monkeyp
     library.scope.snapshot.projections[library.collection.id] = "one that has seen them all"
     monkeypatch.setattr(libraries, "fit_metric", lambda vectors, labels: fitted_on.append(vectors))
     for row, scope in library.as_strangers(library.rows):
-        own = libraries.appearance_of(library.index["embedding"][row])
+        own = libraries.appearance_of(library.index.vectors["embedding"][row])
         assert not (fitted_on[-1] == own).all(axis=1).any()
         assert scope.snapshot.projections == {}
     assert len(fitted_on) == libraries.METRIC_FOLDS

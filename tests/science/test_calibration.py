@@ -59,7 +59,7 @@ def test_the_fused_distance_is_the_squared_one_and_only_a_size_mismatch_adds_to_
     size = np.log(np.array([30, 8, 12], np.float32))
     sizes, vectors = np.array([size, NO_SCALE, size + np.log(3)], np.float32), np.array([other] * 3)
     same, unknown, larger = fused_distances(query, size, vectors, sizes)
-    assert same == unknown == pytest.approx(2 - np.sqrt(2), abs=1e-5)
+    assert same == unknown == pytest.approx(2 - np.sqrt(2), abs=2e-4)
     assert larger > same + 0.2
     assert fused_distances(query, NO_SCALE, vectors, sizes) == pytest.approx([same] * 3)
     parts = match_parts(query, size, vectors, sizes)

@@ -1,19 +1,31 @@
 import numpy as np
+import pytest
 
-from app.storage.index import MIN_CAPACITY, Index
+from app.science import blocks
+from app.storage.index import CLEARED_BLOCKS, MIN_CAPACITY, Index
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 50)
 
 
 def rows(ids):
     ids = np.array(ids)
-    return {"id": ids, "vector": np.column_stack([ids, -ids]).astype(np.float32)}
+    return {"id": ids, "shape": np.column_stack([ids, -ids]).astype(np.float32)}
 
 
 def held(index):
-    assert (index["vector"][:, 0] == index["id"]).all()
+    backwards = np.arange(len(index))[::-1]
+    assert (index.vectors["shape"][backwards][:, 0] == index["id"][backwards]).all()
     return sorted(index["id"][index.live])
 
 
-def test_every_snapshot_keeps_its_rows_through_growth_and_compaction():
+def copied_blocks(before, after):
+    return len({*map(id, after.vectors["shape"].blocks)} - {*map(id, before.vectors["shape"].blocks)})
+
+
+def test_every_snapshot_keeps_its_rows_through_growth_and_clearing():
     random, index, truth, snapshots = np.random.default_rng(0), Index(), set(), []
     for _ in range(200):
         touched = random.choice(3 * MIN_CAPACITY, 80, replace=False)
@@ -21,11 +33,26 @@ def test_every_snapshot_keeps_its_rows_through_growth_and_compaction():
         truth = truth - set(touched) | set(touched[:60])
         snapshots.append((index, sorted(truth)))
     assert all(held(snapshot) == expected for snapshot, expected in snapshots)
-    assert MIN_CAPACITY < len(index) < 1.5 * len(truth)
+    assert MIN_CAPACITY < len(index) < 1.2 * len(truth)
 
 
-def test_a_small_change_copies_no_vectors():
-    before = Index().extended(rows(range(100)))
-    after = before.without(np.array([7])).extended(rows([7, 100]))
-    assert np.shares_memory(before["vector"], after["vector"])
-    assert np.flatnonzero(after.among("id", [7])).tolist() == [100]
+def test_a_small_change_copies_the_last_block_alone():
+    before = Index().extended(rows(range(1010)))
+    after = before.without([7]).extended(rows([7, 1010]))
+    assert copied_blocks(before, after) == 1
+    assert np.shares_memory(before["id"], after["id"])
+    assert np.flatnonzero(after.among("id", [7])).tolist() == [1010]
+
+
+def test_clearing_dead_rows_copies_only_a_few_blocks_at_a_time():
+    before = Index().extended(rows(range(5000)))
+    after = before.without(range(0, 5000, 2))
+    assert 0 < copied_blocks(before, after) <= CLEARED_BLOCKS
+    assert len(after) < len(before)
+    assert held(after) == list(range(1, 5000, 2))
+
+
+def test_an_emptied_index_fills_again():
+    emptied = Index().extended(rows(range(60))).without(range(60))
+    assert len(emptied) == 0
+    assert held(emptied.extended(rows([3]))) == [3]

@@ -20,7 +20,7 @@ from app.services.metrics import MAX_FITTED_SPECIMENS
 from app.services.ranking import Method
 from app.services.search import Identification, SearchOptions, identify
 from app.services.store import Store
-from app.storage.mirror import NUMBERS, VECTORS
+from app.storage.mirror import NUMBERS
 from app.storage.projection import Projection, metric_to_bytes
 from app.storage.tables import specimen_details
 
@@ -71,7 +71,8 @@ class Library:
             quality = connection.scalar(_QUALITY, {"id": known["id"]})
         return {
             **known,
-            **{name: self.index[name][row] for name in VECTORS},
+            **{name: vectors[row] for name, vectors in self.index.vectors.items()},
+            "size": self.index["size"][row],
             "features": {},
             "quality": quality,
         }
@@ -111,7 +112,8 @@ class Library:
         for fold in range(min(METRIC_FOLDS, len(rows))):
             held = dealt[fold::METRIC_FOLDS]
             rest = self.rows[~np.isin(self.rows, held)][-MAX_FITTED_SPECIMENS:]
-            metric = fit_metric(appearance_of(self.index["embedding"][rest]), self.taxon_ids[rest])
+            embeddings = self.index.vectors["embedding"][rest].astype(np.float32)
+            metric = fit_metric(appearance_of(embeddings), self.taxon_ids[rest])
             fitted = {self.collection.id: Projection(0, metric_to_bytes(metric))} if metric else {}
             scope = replace(self.scope, snapshot=replace(self.scope.snapshot, projections=fitted))
             yield from ((row, scope) for row in held.tolist())

@@ -222,7 +222,7 @@ def _by_harmonics(
     """Thousands of searches for a first match alone, so equation 2 is used directly."""
     count = min(MAX_HARMONIC_QUERIES, MAX_HARMONIC_COMPARISONS // len(library.rows))
     left_out = sample(library.rows_with_kin, count, seed).tolist()
-    signatures = library.index["signature"][library.rows]
+    signatures = library.index.vectors["signature"][library.rows]
 
     def first(signature: Floats, harmonics: int, without: int = -1) -> int:
         distances = efd_distances(signature[:harmonics], signatures[:, :harmonics])
@@ -237,7 +237,7 @@ def _by_harmonics(
 
     results = []
     for harmonics in progress.stage("Numbers of harmonics", HARMONICS_TRIED):
-        nearest = [first(library.index["signature"][row], harmonics, row) for row in left_out]
+        nearest = [first(library.index.vectors["signature"][row], harmonics, row) for row in left_out]
         its_taxon = Accuracy.of(library.taxon_ids[nearest] == library.taxon_ids[left_out])
         results.append(
             HarmonicsResult(

@@ -203,6 +203,20 @@ def upgrade() -> None:
         sqlite_where=sa.text("sample_id IS NOT NULL"),
         postgresql_where=sa.text("sample_id IS NOT NULL"),
     )
+    op.create_index(
+        "ix_images_unassigned",
+        "images",
+        ["id"],
+        sqlite_where=sa.text("unassigned_taxon_id IS NOT NULL"),
+        postgresql_where=sa.text("unassigned_taxon_id IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_images_failed",
+        "images",
+        ["pipeline_version"],
+        sqlite_where=sa.text("problem IS NOT NULL"),
+        postgresql_where=sa.text("problem IS NOT NULL"),
+    )
     op.create_table(
         "specimens",
         sa.Column("id", ID, nullable=False),
@@ -235,6 +249,13 @@ def upgrade() -> None:
     op.create_index(op.f("ix_specimens_image_id"), "specimens", ["image_id"], unique=False)
     op.create_index(op.f("ix_specimens_revision"), "specimens", ["revision"], unique=False)
     op.create_index(op.f("ix_specimens_taxon_id_id"), "specimens", ["taxon_id", "id"], unique=False)
+    op.create_index(
+        "ix_specimens_outside_library",
+        "specimens",
+        ["id"],
+        sqlite_where=sa.text("taxon_id IS NULL OR doubt IS NOT NULL"),
+        postgresql_where=sa.text("taxon_id IS NULL OR doubt IS NOT NULL"),
+    )
     op.create_table(
         "reviews",
         sa.Column("id", ID, nullable=False),
