@@ -1,8 +1,10 @@
 """`frustule serve`, `frustule demo` and `frustule link`."""
 
+import gc
 import os
 import socket
 from contextlib import ExitStack, closing
+from importlib import import_module
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,6 +26,7 @@ Unattended = Annotated[
 ]
 Url = Annotated[str, typer.Option(envvar="FRUSTULE_URL", help="The service, as a browser reaches it.")]
 
+APPLICATION = "app.api.application"
 LOOPBACK = "127.0.0.1"
 SHUTDOWN_SECONDS = 20
 
@@ -37,12 +40,13 @@ def serve(
 ) -> None:
     """Run the service."""
     _check_free(host, port)
+    _load_application()
     with opened_store(data) as store:
         typer.echo(f"Store:   {store.database.location}")
         if unattended:
             typer.echo("Open:    `frustule link` prints a link that signs you in.")
         else:
-            _print_link(store, _address(host, port))
+            _print_link(store, _address(host, port), "`frustule link` prints another.")
     _run(store.settings, host, port, workers)
 
 
@@ -57,7 +61,7 @@ def demo(data: Data = None, host: Host = LOOPBACK, port: Port = 8000) -> None:
     with closing(Store.open(settings)) as store:
         typer.echo(f"Store:   {store.database.location} (synthetic valves, apart from your own library)")
         query = fill_demo(store)
-        _print_link(store, _address(host, port))
+        _print_link(store, _address(host, port), "After that, sign in with the key.")
     typer.echo(f"Key:     {key}")
     search = f"{_address(host, port)}/v1/search"
     typer.echo(f'Try:     curl -H "Authorization: Bearer {key}" -F "file=@{query}" -F k=3 {search}')
@@ -67,10 +71,10 @@ def demo(data: Data = None, host: Host = LOOPBACK, port: Port = 8000) -> None:
 def link(data: Data = None, url: Url = f"http://{LOOPBACK}:8000") -> None:
     """Print a link that signs one browser in to the page, and an admin key if there was none."""
     with opened_store(data) as store:
-        _print_link(store, url.rstrip("/"))
+        _print_link(store, url.rstrip("/"), "Run this again for another.")
 
 
-def _print_link(store: "Store", address: str) -> None:
+def _print_link(store: "Store", address: str, afterwards: str) -> None:
     from app.services.keys import create_first_key
     from app.services.sessions import LINK_LIFE, create_link
 
@@ -80,7 +84,7 @@ def _print_link(store: "Store", address: str) -> None:
     reachable = address.replace("//0.0.0.0:", f"//{LOOPBACK}:").replace("//[::]:", "//[::1]:")
     # After the #, the secret is in no request line, and so in no access log.
     typer.echo(f"Open:    {reachable}/#/sign-in/{create_link(store)}")
-    typer.echo(f"         It signs you in once, within {minutes} minutes. `frustule link` prints another.")
+    typer.echo(f"         It signs you in once, within {minutes} minutes. {afterwards}")
 
 
 def _address(host: str, port: int) -> str:
@@ -97,6 +101,14 @@ def _check_free(host: str, port: int) -> None:
         ) from error
 
 
+def _load_application() -> None:
+    """What is imported stays for good, so the garbage collector need not walk it, now or during a request."""
+    gc.disable()
+    import_module(APPLICATION)
+    gc.freeze()
+    gc.enable()
+
+
 def _run(settings: "Settings", host: str, port: int, workers: int) -> None:
     import uvicorn
 
@@ -108,7 +120,7 @@ def _run(settings: "Settings", host: str, port: int, workers: int) -> None:
                 TemporaryDirectory(prefix="frustule-")
             )
         uvicorn.run(
-            "app.api.application:server_app",
+            f"{APPLICATION}:server_app",
             factory=True,
             host=host,
             port=port,

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from importlib import import_module
 
+import numpy as np
 from PIL import Image
 
 from app.errors import DamagedImage, FrustuleError, NotAnImage, TooLarge
@@ -82,16 +83,17 @@ def decode(data: bytes) -> Picture:
 
 
 def encode_png(pixels: Pixels) -> bytes:
-    return _encode(pixels, "PNG", compress_level=3)
+    from imagecodecs import PNG, png_encode
+
+    # On micrographs, these settings are both quicker and smaller than the usual ones.
+    return bytes(
+        png_encode(np.ascontiguousarray(pixels), level=1, strategy=PNG.STRATEGY.RLE, filter=PNG.FILTER.PAETH)
+    )
 
 
 def encode_jpeg(pixels: Pixels, quality: int = 90) -> bytes:
-    return _encode(pixels, "JPEG", quality=quality)
-
-
-def _encode(pixels: Pixels, name: str, **options: int) -> bytes:
     file = io.BytesIO()
-    Image.fromarray(pixels).save(file, name, **options)
+    Image.fromarray(pixels).save(file, "JPEG", quality=quality)
     return file.getvalue()
 
 
