@@ -1,13 +1,13 @@
 """What the routes that answer with a picture share."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 
 from app.api.gate import Gate
-from app.services.pictures import Drawn
+from app.services.drawn import Drawn
+from app.services.pictures import SpecimenPicture, draw_picture
+from app.services.store import Store
 
 Side = Annotated[int | None, Query(ge=16, le=8192, description="The longer side, at most, in pixels.")]
 
@@ -21,11 +21,14 @@ def picture_response(drawn: Drawn) -> Response:
 
 
 async def revalidated_picture(
-    request: Request, gate: Gate, fingerprint: Callable[[], str], draw: Callable[[], Drawn]
+    request: Request, store: Store, gate: Gate, wanted: SpecimenPicture
 ) -> Response:
-    """Spares decoding a capture for a picture that the browser holds already."""
-    tag = f'"{await run_in_threadpool(fingerprint)}"'
-    is_held = request.headers.get("if-none-match") == tag
-    response = Response(status_code=304) if is_held else picture_response(await gate.run(draw))
+    """A picture that the browser or this process holds already waits for no core."""
+    tag = f'"{wanted.key}"'
+    if request.headers.get("if-none-match") == tag:
+        response = Response(status_code=304)
+    else:
+        drawn = store.pictures.get(wanted.key) or await gate.run(lambda: draw_picture(store, wanted))
+        response = picture_response(drawn)
     response.headers.update({"ETag": tag, "Cache-Control": "private, no-cache"})
     return response

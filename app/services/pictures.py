@@ -2,19 +2,22 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import cv2
 import numpy as np
+from sqlalchemy import Row, Select, bindparam, func, select
 
+from app.errors import NotFound
 from app.formats.images import decode, encode_jpeg, encode_png
 from app.science.arrays import Outline, Pixels
 from app.science.frames import Frame
 from app.science.geometry import find_pose
+from app.services.drawn import Drawn
 from app.services.images import get_original, original_file
 from app.services.store import Store
-from app.services.views import image_row, specimen_row
+from app.storage.tables import images, specimen_details, specimens
 from app.vision.classical import edge_image
 from app.vision.specimens import PIPELINE_VERSION, straightened
 
@@ -26,13 +29,33 @@ CROP_MARGIN = 0.08  # of the specimen's extent
 # Yellow and sky blue stand out on grey, and stay apart for colour-blind eyes.
 MAIN_COLOUR, OTHER_COLOUR = (255, 200, 0), (70, 180, 255)
 _SUBPIXEL_BITS = 4
+# A grid asks for a capture's valves one by one. Upright pictures up to this size are drawn together and kept.
+KEPT_SIDE = 512
+DRAWN_TOGETHER = 64
+
+_SOURCES: Select[Any] = select(
+    *specimens.c["id", "image_id"], specimen_details.c.outline, *images.c["sha256", "um_per_px"]
+).select_from(specimens.join(specimen_details).join(images))
+_SOURCE = _SOURCES.where(specimens.c.id == bindparam("id"))
+_WITH_NEIGHBOURS = (
+    _SOURCES.where(specimens.c.image_id == bindparam("image_id"))
+    .order_by(func.abs(specimens.c.id - bindparam("id")))
+    .limit(DRAWN_TOGETHER)
+)
 
 
 @dataclass(frozen=True)
-class Drawn:
-    data: bytes
-    media_type: str
-    um_per_px: float | None
+class SpecimenPicture:
+    """One that is yet to be drawn. `key` changes whenever the picture would."""
+
+    source: Row[Any]
+    view: SpecimenView
+    side: int
+
+    @property
+    def key(self) -> str:
+        about = f"{PIPELINE_VERSION} {self.source.sha256} {self.source.um_per_px} {self.view} {self.side}"
+        return hashlib.sha256(about.encode() + self.source.outline.tobytes()).hexdigest()[:32]
 
 
 def draw_image(store: Store, image_id: int, view: ImageView, side: int | None) -> Drawn:
@@ -47,29 +70,44 @@ def draw_file(data: bytes, side: int | None) -> Drawn:
     return _draw(picture.pixels, [], "thumbnail", side or DEFAULT_SIDES["overlay"], picture.um_per_px)
 
 
-def specimen_fingerprint(store: Store, specimen_id: int) -> str:
-    """Changes whenever any picture of the specimen would."""
-    with store.database.read() as connection:
-        specimen = specimen_row(connection, specimen_id)
-        image = image_row(connection, specimen.image_id)
-    source = f"{PIPELINE_VERSION} {image.sha256} {image.um_per_px}".encode()
-    return hashlib.sha256(source + specimen.outline.tobytes()).hexdigest()[:32]
-
-
 def draw_specimen(store: Store, specimen_id: int, view: SpecimenView, side: int | None) -> Drawn:
+    return draw_picture(store, find_picture(store, specimen_id, view, side))
+
+
+def find_picture(store: Store, specimen_id: int, view: SpecimenView, side: int | None) -> SpecimenPicture:
+    with store.database.connect() as connection:
+        source = connection.execute(_SOURCE, {"id": specimen_id}).first()
+    if source is None:
+        raise NotFound(f"There is no specimen {specimen_id}.")
+    return SpecimenPicture(source, view, side or DEFAULT_SIDES[view])
+
+
+def draw_picture(store: Store, wanted: SpecimenPicture) -> Drawn:
+    if kept := store.pictures.get(wanted.key):
+        return kept
     with store.database.read() as connection:
-        specimen = specimen_row(connection, specimen_id)
-        image = image_row(connection, specimen.image_id)
-        data = original_file(connection, image).data
-    pixels, outline, um_per_px = decode(data).pixels, specimen.outline, image.um_per_px
-    if view in ("straightened", "upright"):
-        level, step = straightened(pixels, outline, side or DEFAULT_SIDES[view])
-        turned = (
-            level if view == "straightened" else np.ascontiguousarray(np.rot90(level, _upright_turn(outline)))
-        )
-        return Drawn(encode_jpeg(turned), "image/jpeg", um_per_px and um_per_px * step)
-    crop, corner = crop_around(pixels, outline)
-    return _draw(crop, [outline - corner], view, side, um_per_px)
+        sources = connection.execute(_WITH_NEIGHBOURS, wanted.source._mapping).all()
+        if not sources:
+            raise NotFound(f"There is no specimen {wanted.source.id}.")
+        data = original_file(connection, wanted.source).data
+    pixels = decode(data).pixels
+    if wanted.view != "upright" or wanted.side > KEPT_SIDE:
+        return _cut(pixels, wanted)
+    together = {each.key: each for each in (*(replace(wanted, source=row) for row in sources), wanted)}
+    drawn = {key: store.pictures.get(key) or _cut(pixels, each) for key, each in together.items()}
+    store.pictures.keep(drawn)
+    return drawn[wanted.key]
+
+
+def _cut(pixels: Pixels, wanted: SpecimenPicture) -> Drawn:
+    outline, um_per_px = wanted.source.outline, wanted.source.um_per_px
+    if wanted.view not in ("straightened", "upright"):
+        crop, corner = crop_around(pixels, outline)
+        return _draw(crop, [outline - corner], wanted.view, wanted.side, um_per_px)
+    patch, step = straightened(pixels, outline, wanted.side)
+    if wanted.view == "upright":
+        patch = np.ascontiguousarray(np.rot90(patch, _upright_turn(outline)))
+    return Drawn(encode_jpeg(patch), "image/jpeg", um_per_px and um_per_px * step)
 
 
 def _upright_turn(outline: Outline) -> int:

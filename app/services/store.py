@@ -2,6 +2,7 @@
 
 from app.errors import StartupError, StoreUnavailable
 from app.services.analysts import Analysts
+from app.services.drawn import RecentPictures
 from app.settings import Settings
 from app.storage.database import Database
 from app.storage.migrate import migrate
@@ -15,6 +16,7 @@ class Store:
         self.settings = settings
         self.database = Database(settings)
         self.mirror = Mirror(self.database, PIPELINE_VERSION)
+        self.pictures = RecentPictures()
         self.networks = Networks()
         self.analysts = Analysts(self.networks)
 

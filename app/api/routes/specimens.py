@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 
 from app.api.forms import RequiredHint
 from app.api.gate import TheGate
@@ -62,12 +63,8 @@ async def draw_specimen(
     size: Side = None,
 ) -> Response:
     """A `thumbnail`, an `overlay` of its outline, Canny's `edges`, or it `straightened` or `upright`."""
-    return await revalidated_picture(
-        request,
-        gate,
-        lambda: pictures.specimen_fingerprint(store, specimen_id),
-        lambda: pictures.draw_specimen(store, specimen_id, view, size),
-    )
+    wanted = await run_in_threadpool(pictures.find_picture, store, specimen_id, view, size)
+    return await revalidated_picture(request, store, gate, wanted)
 
 
 @writes.patch("/specimens/{specimen_id}")
