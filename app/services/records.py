@@ -20,7 +20,7 @@ from app.storage.tables import (
     taxa,
 )
 
-Action = Literal["named", "confirmed", "corrected", "rejected", "reopened", "restored"]
+Action = Literal["named", "picked", "confirmed", "corrected", "rejected", "reopened", "restored"]
 NO_PREDICTION = {"taxon_id": None, "probability": None, "verdict": None, "library_revision": None}
 
 

@@ -1,13 +1,13 @@
 """People's word on specimens: confirming, correcting and rejecting them, their history, and undo."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from sqlalchemy import Connection, Row, Select, func, insert, select
+from sqlalchemy import Connection, Row, Select, func, insert, select, update
 
 from app.errors import Conflict, InvalidInput, NotFound
 from app.services.names import Name
@@ -60,7 +60,7 @@ class Review:
 
 @dataclass(frozen=True)
 class Determination:
-    """What a person said of a specimen. `restored` is an undo."""
+    """What a person said of a specimen. `picked` took its image's unassigned name; `restored` is an undo."""
 
     action: Action
     taxon: str | None
@@ -72,10 +72,18 @@ class Determination:
 
 
 _STANDING: Select[Any] = select(
-    *specimens.c["id", "image_id", "taxon_id", "doubt", "rejected"],
+    *specimens.c["id", "taxon_id", "doubt", "rejected"],
     predictions.c.taxon_id.label("predicted_id"),
     images.c.unassigned_taxon_id,
 ).select_from(specimens.join(images).outerjoin(predictions))
+# Specimens whose image has a name waiting, once for each taxon that has been merged into that name.
+_AWAITED: Select[Any] = (
+    select(*specimens.c["id", "image_id"], taxa.c.id.label("taxon_id"))
+    .select_from(specimens.join(images))
+    .join(taxa, images.c.unassigned_taxon_id.in_([taxa.c.id, taxa.c.merged_into_id]))
+    .where(images.c.unassigned_taxon_id.is_not(None))
+    .order_by(specimens.c.id)
+)
 
 
 def review(store: Store, decisions: Sequence[Decision], by: str) -> Review:
@@ -92,10 +100,9 @@ def review(store: Store, decisions: Sequence[Decision], by: str) -> Review:
         for decision in decisions:
             specimen, taxon_id = standing[decision.specimen_id], id_of(decision.taxon)
             said = (taxon_id, decision.doubt, decision.rejected)
-            if said != (specimen.taxon_id, specimen.doubt, specimen.rejected):
+            picks = taxon_id and taxon_id == specimen.unassigned_taxon_id
+            if picks or said != (specimen.taxon_id, specimen.doubt, specimen.rejected):
                 statements.append(Statement(specimen.id, _action(specimen, *said), *said))
-            if taxon_id and taxon_id == specimen.unassigned_taxon_id:
-                make_main_subject(write, specimen)
         return _sign(write, statements, by)
 
 
@@ -125,13 +132,15 @@ def undo(store: Store, review_id: int, by: str) -> Review:
         .correlate(determinations)
         .scalar_subquery()
     )
-    before = determinations.alias()
+    before, said = determinations.alias(), func.coalesce(taxa.c.merged_into_id, taxa.c.id)
     query = (
         select(
-            specimens.c.id,
+            *specimens.c["id", "image_id"],
             *before.c["taxon_id", "doubt", "rejected"],
+            determinations.c.action,
+            said.label("said_id"),
             (
-                specimens.c.taxon_id.is_distinct_from(func.coalesce(taxa.c.merged_into_id, taxa.c.id))
+                specimens.c.taxon_id.is_distinct_from(said)
                 | specimens.c.doubt.is_distinct_from(determinations.c.doubt)
                 | (specimens.c.rejected != determinations.c.rejected)
             ).label("overtaken"),
@@ -152,7 +161,12 @@ def undo(store: Store, review_id: int, by: str) -> Review:
         restored = [
             Statement(row.id, "restored", row.taxon_id, row.doubt, bool(row.rejected)) for row in rows
         ]
-        return _sign(write, restored, by)
+        undone = _sign(write, restored, by)
+        for row in rows:
+            if row.action == "picked":
+                waiting = update(images).filter_by(id=row.image_id).values(unassigned_taxon_id=row.said_id)
+                write.connection.execute(waiting)
+        return undone
 
 
 def specimen_history(store: Store, specimen_id: int) -> list[Determination]:
@@ -184,5 +198,17 @@ def _action(specimen: Row[Any], taxon_id: int | None, doubt: Doubt | None, rejec
 
 def _sign(write: Write, statements: Sequence[Statement], by: str) -> Review:
     signed = write.connection.execute(insert(reviews).values(created_by=by).returning(reviews)).one()
-    record(write, statements, by, signed.id)
+    record(write, _with_picks(write, statements), by, signed.id)
     return Review(signed.id, by, signed.created_at, [said.specimen_id for said in statements])
+
+
+def _with_picks(write: Write, statements: Sequence[Statement]) -> list[Statement]:
+    """The first specimen that is given the name that waits on its image becomes that image's subject."""
+    by_id = {said.specimen_id: said for said in statements}
+    settled = set()
+    for row in write.connection.execute(_AWAITED.where(specimens.c.id.in_(by_id))).all():
+        if by_id[row.id].taxon_id == row.taxon_id and row.image_id not in settled:
+            settled.add(row.image_id)
+            make_main_subject(write, row)
+            by_id[row.id] = replace(by_id[row.id], action="picked")
+    return list(by_id.values())
