@@ -23,8 +23,9 @@ HEADERS = {
     "frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-cache",
 }
+# Scripts must change together at an upgrade. The icon is asked for again at every change of address.
+CACHING = {".svg": "max-age=86400"}
 
 unguarded = APIRouter(tags=["page"], responses=PROBLEM_RESPONSES)
 reads = guarded_router(Role.READ, "page")
@@ -69,7 +70,8 @@ def add_page(app: FastAPI) -> None:
         path = files.get(request.path_params.get("name", "index.html"))
         if path is None:
             raise HTTPException(404)
-        return Response(path.read_bytes(), headers=HEADERS, media_type=MEDIA_TYPES[path.suffix])
+        headers = HEADERS | {"Cache-Control": CACHING.get(path.suffix, "no-cache")}
+        return Response(path.read_bytes(), headers=headers, media_type=MEDIA_TYPES[path.suffix])
 
     app.include_router(reads)
     app.include_router(unguarded)

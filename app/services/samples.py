@@ -67,6 +67,16 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class Capture:
+    """An image of a sample, with the number of its specimens."""
+
+    id: int
+    filename: str | None
+    um_per_px: float | None
+    specimens: int
+
+
+@dataclass(frozen=True)
 class Valve:
     """A specimen of a sample, without its outline and descriptors."""
 
@@ -132,6 +142,16 @@ def delete_sample(store: Store, sample_id: int, with_captures: bool) -> None:
         for image_id in captures:
             remove_image(write, image_id)
         write.connection.execute(delete(samples).filter_by(id=sample_id))
+
+
+def list_captures(store: Store, sample_id: int, paging: Paging) -> Page[Capture]:
+    found = select(func.count()).where(specimens.c.image_id == images.c.id).scalar_subquery()
+    query = select(*images.c["id", "filename", "um_per_px"], found).filter_by(sample_id=sample_id)
+    with store.database.read() as connection:
+        sample_row(connection, sample_id)
+        return fetch_page(
+            connection, query, paging, lambda rows: [Capture(*row) for row in rows], images.c.id
+        )
 
 
 def list_valves(store: Store, sample_id: int, wanted: ValveFilter) -> Page[Valve]:

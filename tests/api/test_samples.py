@@ -76,6 +76,34 @@ def test_history_tells_each_step_and_undo_never_overrules_a_later_one(client):
     refusal(client.post("/v1/reviews/99/undo"), 404)
 
 
+def test_undo_gives_an_image_back_the_name_that_waited_on_it(client, monkeypatch):
+    monkeypatch.setattr("app.services.analysis.has_clear_subject", lambda _: False)
+    image = client.add(blobs(((60, 80), EGG), ((200, 80), EGG)), collection=client.general(), taxon="Egg")
+    ids = [specimen["id"] for specimen in image["specimens"]]
+
+    def standing():
+        now = client.read(f"/v1/images/{image['id']}")
+        return now["unassigned_taxon"], [specimen["taxon"] for specimen in now["specimens"]]
+
+    def undo(review):
+        return expect(client.post(f"/v1/reviews/{review['id']}/undo"), 201)
+
+    review = decide(client, ids, taxon="Egg")
+    for _ in range(2):
+        assert standing() == (None, ["Egg", "Egg"])
+        undone = undo(review)
+        assert standing() == ("Egg", [None, None])
+        review = undo(undone)
+
+    client.add(blob(), collection="shapes", taxon="Plum", point="150,80")
+    egg_id, plum_id = (client.read("/v1/taxa", q=name)["items"][0]["id"] for name in ("Egg", "Plum"))
+    expect(client.post(f"/v1/taxa/{egg_id}/merge", json={"into": plum_id}))
+    undone = undo(review)
+    assert standing() == ("Plum", [None, None])
+    undo(undone)
+    assert standing() == (None, ["Plum", "Plum"])
+
+
 def test_a_review_with_one_bad_decision_changes_nothing(client):
     route = stocked_sample(client)
     good = {"specimen_id": capture(client, route, EGG)["specimens"][0]["id"], "taxon": "Plum"}
@@ -106,6 +134,14 @@ def test_no_capture_or_valve_is_counted_twice_but_two_samples_may_share_a_file(c
     expect(client.delete(route, params={"with_captures": True}), 204)
     refusal(client.get(f"/v1/images/{image['id']}"), 404)
     assert client.get(f"/v1/images/{copy['id']}/original").content == data
+
+
+def test_a_sample_lists_its_own_captures_with_their_valves_counted(client):
+    route = stocked_sample(client)
+    ids = [capture(client, route, *shapes)["id"] for shapes in ((EGG, ROD), ())]
+    listed = client.read(f"{route}/captures")["items"]
+    assert [(each["id"], each["specimens"]) for each in listed] == [(ids[0], 2), (ids[1], 0)]
+    refusal(client.get("/v1/samples/99/captures"), 404)
 
 
 def test_a_prediction_is_kept_until_its_specimen_changes_or_a_new_one_is_asked_for(client):
@@ -140,6 +176,20 @@ def test_an_upright_valve_has_its_broad_pole_at_the_top_however_it_lay(client):
             decode(client.get(f"/v1/specimens/{specimen['id']}/upright").content).pixels, 2
         )
         assert (top < 128).sum() > 2 * (bottom < 128).sum()
+
+
+def test_the_tiles_of_a_capture_cost_one_decoding_and_follow_its_scale(client, monkeypatch):
+    image = capture(client, stocked_sample(client), EGG, ROD, EGG)
+    decoded = []
+    monkeypatch.setattr("app.services.pictures.decode", lambda data: decoded.append(data) or decode(data))
+
+    def tiles():
+        return [client.get(f"/v1/specimens/{each['id']}/upright?size=64") for each in image["specimens"]]
+
+    widths = sorted(decode(tile.content).pixels.shape[1] for tile in tiles())
+    assert (len(decoded), widths[0] < 20, widths[1] > 40) == (1, True, True)
+    expect(client.patch(f"/v1/images/{image['id']}", json={"um_per_px": 0.5}))
+    assert all(float(tile.headers["x-um-per-px"]) > 0.5 for tile in tiles())
 
 
 def test_pictures_for_the_page(client):

@@ -11,9 +11,9 @@ from app.api.guard import TheCaller, TheStore, guarded_router
 from app.services import images, predictions, reviews, samples, uploads
 from app.services.keys import Role
 from app.services.names import Name
-from app.services.paging import Page, RowId
+from app.services.paging import Page, Paging, RowId
 from app.services.reviews import MAX_DECISIONS, Decision, Review
-from app.services.samples import NewSample, Sample, SampleEdit, SampleFilter, Valve, ValveFilter
+from app.services.samples import Capture, NewSample, Sample, SampleEdit, SampleFilter, Valve, ValveFilter
 from app.services.views import Image
 
 reads = guarded_router(Role.READ, "samples")
@@ -84,6 +84,12 @@ async def add_capture(
         image, is_new = await gate.run(add)
     response.status_code = 201 if is_new else 200
     return image
+
+
+@reads.get("/samples/{sample_id}/captures")
+def list_captures(sample_id: RowId, paging: Annotated[Paging, Query()], store: TheStore) -> Page[Capture]:
+    """Oldest first."""
+    return samples.list_captures(store, sample_id, paging)
 
 
 @reads.get("/samples/{sample_id}/specimens")
