@@ -5,7 +5,7 @@ from sqlalchemy import delete, or_, update
 from app.errors import InvalidInput
 from app.services.records import note_changed_specimens
 from app.services.store import Store
-from app.services.taxa import Taxon, TaxonEdit, apply_edit, read_taxon
+from app.services.taxa import Taxon, TaxonEdit, apply_edit, read_taxon, with_specimens
 from app.storage.tables import images, predictions, specimens, taxa, taxon_names
 
 
@@ -36,4 +36,5 @@ def merge_taxon(store: Store, merged_id: int, into_id: int) -> Taxon:
             ranges=merged.ranges | heir.ranges,
         )
         inherited.synonyms = [*heir.synonyms, merged.name, *merged.synonyms, *spare_code]
-        return apply_edit(write, into_id, inherited)
+        facts = apply_edit(write, into_id, inherited)
+    return with_specimens(facts, store.mirror.current().holdings())

@@ -1,11 +1,10 @@
 """Taxa: one row each, found by name, synonym or code in any spacing and letter case."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
-from sqlalchemy import Connection, Row, ScalarSelect, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, ScalarSelect, delete, insert, select, update
 
 from app.errors import Conflict, NotFound
 from app.services.collections import collection_named
@@ -13,7 +12,8 @@ from app.services.names import Name, Prose, checked_name, name_key
 from app.services.paging import Page, Paging, fetch_page
 from app.services.store import Store
 from app.storage.database import Write
-from app.storage.tables import IN_LIBRARY, specimens, taxa, taxon_names
+from app.storage.holdings import Holdings
+from app.storage.tables import taxa, taxon_names
 
 Measure = Literal["length_um", "width_um", "striae_per_10um"]
 # The literature often gives one only: "up to 40 µm". Published as a plain array, which more tools can read.
@@ -60,9 +60,7 @@ class TaxonFilter(Paging):
 
 
 @dataclass(frozen=True)
-class Taxon:
-    """`specimens` counts those in the library, and `example_id` is the first of them."""
-
+class TaxonFacts:
     id: int
     name: str
     genus: str
@@ -70,6 +68,12 @@ class Taxon:
     synonyms: list[str]
     description: str | None
     ranges: dict[Measure, Limits]
+
+
+@dataclass(frozen=True)
+class Taxon(TaxonFacts):
+    """`specimens` counts those in the library, and `example_id` is the first of them."""
+
     specimens: int
     example_id: int | None
 
@@ -91,17 +95,20 @@ def create_taxon(store: Store, new: NewTaxon) -> Taxon:
     with store.database.write() as write:
         if taxon_id := find_taxon(write.connection, new.name):
             raise Conflict(f"'{new.name}' already names taxon {taxon_id}.")
-        return apply_edit(write, _add(write, new.name), new)
+        made = apply_edit(write, _add(write, new.name), new)
+    return with_specimens(made, {})
 
 
 def edit_taxon(store: Store, taxon_id: int, edit: TaxonEdit) -> Taxon:
     with store.database.write() as write:
-        return apply_edit(write, taxon_id, edit)
+        edited = apply_edit(write, taxon_id, edit)
+    return with_specimens(edited, store.mirror.current().holdings())
 
 
 def get_taxon(store: Store, taxon_id: int) -> Taxon:
-    with store.database.read() as connection:
-        return read_taxon(connection, taxon_id)
+    with store.database.connect() as connection:
+        facts = read_taxon(connection, taxon_id)
+    return with_specimens(facts, store.mirror.current().holdings())
 
 
 def list_taxa(store: Store, wanted: TaxonFilter) -> Page[Taxon]:
@@ -111,14 +118,20 @@ def list_taxa(store: Store, wanted: TaxonFilter) -> Page[Taxon]:
         query = query.where(taxa.c.id.in_(select(taxon_names.c.taxon_id).where(containing)))
     if wanted.genus:
         query = query.where(taxa.c.genus_key == name_key(wanted.genus))
+    snapshot = store.mirror.current()
     with store.database.read() as connection:
         within = collection_named(connection, wanted.collection).id if wanted.collection else None
+        held = snapshot.holdings(within)
         return fetch_page(
-            connection, query, wanted, lambda rows: _present(connection, rows, within), taxa.c.key
+            connection,
+            query,
+            wanted,
+            lambda rows: [with_specimens(_facts(row), held) for row in rows],
+            taxa.c.key,
         )
 
 
-def apply_edit(write: Write, taxon_id: int, edit: TaxonEdit) -> Taxon:
+def apply_edit(write: Write, taxon_id: int, edit: TaxonEdit) -> TaxonFacts:
     old = read_taxon(write.connection, taxon_id)
     kept: dict[str, Any] = {
         "code": old.code,
@@ -176,37 +189,20 @@ def _first_word(name: str) -> str:
     return name.partition(" ")[0]
 
 
-def read_taxon(connection: Connection, taxon_id: int) -> Taxon:
+def read_taxon(connection: Connection, taxon_id: int) -> TaxonFacts:
     row = connection.execute(select(taxa).filter_by(id=taxon_id)).first()
     if row is None:
         raise NotFound(f"There is no taxon {taxon_id}.")
     if row.merged_into_id:
         raise NotFound(f"Taxon {taxon_id} has been merged into taxon {row.merged_into_id}.")
-    return _present(connection, [row])[0]
+    return _facts(row)
 
 
-def _present(
-    connection: Connection, rows: Sequence[Row[Any]], collection_id: int | None = None
-) -> list[Taxon]:
-    counting = (
-        select(specimens.c.taxon_id, func.count(), func.min(specimens.c.id))
-        .where(specimens.c.taxon_id.in_([row.id for row in rows]), IN_LIBRARY)
-        .group_by(specimens.c.taxon_id)
-    )
-    if collection_id:
-        counting = counting.where(specimens.c.collection_id == collection_id)
-    held = {taxon_id: (count, first) for taxon_id, count, first in connection.execute(counting)}
-    return [
-        Taxon(
-            id=row.id,
-            name=row.name,
-            genus=row.genus,
-            code=row.code,
-            synonyms=row.synonyms,
-            description=row.description,
-            ranges={measure: (low, high) for measure, (low, high) in row.ranges.items()},
-            specimens=held.get(row.id, (0, None))[0],
-            example_id=held.get(row.id, (0, None))[1],
-        )
-        for row in rows
-    ]
+def with_specimens(facts: TaxonFacts, held: Holdings) -> Taxon:
+    count, first = held.get(facts.id, (0, None))
+    return Taxon(**vars(facts), specimens=count, example_id=first)
+
+
+def _facts(row: Row[Any]) -> TaxonFacts:
+    ranges = {measure: (low, high) for measure, (low, high) in row.ranges.items()}
+    return TaxonFacts(row.id, row.name, row.genus, row.code, row.synonyms, row.description, ranges)

@@ -11,7 +11,15 @@ from app.formats.refusals import Refusal
 from app.formats.taxon_sheets import TaxonRecord, read_taxa
 from app.services.names import name_key
 from app.services.store import Store
-from app.services.taxa import Measure, Taxon, TaxonEdit, apply_edit, find_or_add_taxon, find_taxon, read_taxon
+from app.services.taxa import (
+    Measure,
+    TaxonEdit,
+    TaxonFacts,
+    apply_edit,
+    find_or_add_taxon,
+    find_taxon,
+    read_taxon,
+)
 from app.storage.database import Write
 
 ROWS_PER_TURN = 100  # other writers get their turn in between
@@ -61,7 +69,7 @@ def _take(write: Write, record: TaxonRecord) -> str:
     return "created" if not known else "updated" if changes else "unchanged"
 
 
-def _fields(record: TaxonRecord, old: Taxon) -> dict[str, Any]:
+def _fields(record: TaxonRecord, old: TaxonFacts) -> dict[str, Any]:
     held = {name_key(name) for name in (old.name, *old.synonyms)}
     ranges = {measure: limits for measure in get_args(Measure) if any(limits := getattr(record, measure))}
     return {

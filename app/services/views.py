@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -14,6 +14,7 @@ from app.errors import NotFound
 from app.science.arrays import Floats
 from app.science.calibration import Verdict
 from app.science.measurements import Measurements
+from app.services.analysis import PictureFacts
 from app.storage.tables import collections, images, predictions, specimen_details, specimens, taxa
 
 Doubt = Literal["cf", "genus_only", "girdle_view", "fragment"]
@@ -60,7 +61,7 @@ class Specimen(Described):
 
 
 @dataclass(frozen=True)
-class Image:
+class Image(PictureFacts):
     """A stored file. `unassigned_taxon` is a name that waits for a person to pick its specimen."""
 
     id: int
@@ -68,12 +69,6 @@ class Image:
     collection: str
     sample_id: int | None
     filename: str | None
-    width: int
-    height: int
-    um_per_px: float | None
-    scale_source: str | None
-    plane: int
-    planes: int
     metadata: dict[str, str]
     unassigned_taxon: str | None
     notice: str | None
@@ -141,12 +136,7 @@ def show_images(connection: Connection, rows: Sequence[Row[Any]]) -> list[Image]
             collection=row.collection,
             sample_id=row.sample_id,
             filename=row.filename,
-            width=row.width,
-            height=row.height,
-            um_per_px=row.um_per_px,
-            scale_source=row.scale_source,
-            plane=row.plane,
-            planes=row.planes,
+            **{fact.name: getattr(row, fact.name) for fact in fields(PictureFacts)},
             metadata=row.metadata,
             unassigned_taxon=row.unassigned_taxon,
             notice=row.problem or _unassigned_notice(row.unassigned_taxon, len(found[row.id])),

@@ -11,6 +11,7 @@ from typing import Any
 import orjson
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select, update
+from sqlalchemy.engine.interfaces import DBAPIConnection
 
 from app.errors import Busy, StartupError, StoreUnavailable
 from app.settings import Settings
@@ -19,6 +20,8 @@ from app.storage.tables import state
 SQLITE_FILE = "frustule.db"
 WAIT_SECONDS = 30  # for a connection or for the writer's turn; past this the caller hears "busy"
 KEPT_LOG_BYTES = 64 * 2**20  # or the write-ahead log stays as large as the largest upload ever made it
+# Each end notices in half a minute that the other's machine has gone. Its locks would else last two hours.
+KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 4}
 
 _REVISION = select(state.c.revision)
 
@@ -98,7 +101,8 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """A bare transaction, for migrations: `write` needs the tables to exist."""
-        with self._transaction("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN") as connection:
+        begin = "BEGIN IMMEDIATE" if self._is_sqlite else f"BEGIN; SET LOCAL lock_timeout = '{WAIT_SECONDS}s'"
+        with self._transaction(begin) as connection:
             yield connection
 
     @contextmanager
@@ -167,7 +171,15 @@ def _postgresql(address: str) -> Engine:
             "FRUSTULE_DATABASE_URL must look like postgresql://user:password@host/name. "
             "Unset it to use a SQLite file."
         )
-    return _engine(url.set(drivername="postgresql+psycopg"), connect_args={"connect_timeout": 10})
+    options = {"connect_timeout": 10, **KEEPALIVES}
+    engine = _engine(url.set(drivername="postgresql+psycopg"), connect_args=options)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: DBAPIConnection, _: object) -> None:
+        settings = [f"SET tcp_{name} = {value}" for name, value in KEEPALIVES.items()]
+        connection.cursor().execute("; ".join([*settings, "SET tcp_user_timeout = '60s'"]))
+
+    return engine
 
 
 def _sqlite(folder: Path) -> Engine:

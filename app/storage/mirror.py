@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,6 +15,7 @@ from app.science.blocks import BLOCK_ROWS
 from app.science.tree import Tree, tree_from_json
 from app.storage.columns import Array
 from app.storage.database import Database, read_revision
+from app.storage.holdings import Holdings, count_holdings
 from app.storage.index import Columns, Index
 from app.storage.projection import Projection
 from app.storage.tables import IN_LIBRARY, collections, metrics, removals, specimens, taxa, trees
@@ -45,7 +46,6 @@ _NEW_ROWS = (
     )
     .where(specimens.c.revision > _SINCE, IN_LIBRARY)
     .order_by(specimens.c.revision, specimens.c.id)
-    .execution_options(yield_per=BLOCK_ROWS)
 )
 _SUPERSEDED = (
     select(specimens.c.id)
@@ -97,6 +97,15 @@ class Snapshot:
     projections: Mapping[int, Projection] = field(default_factory=dict)  # by collection id
     # Library specimens that another pipeline version described: without their vectors.
     outdated: Index = field(default_factory=Index)
+    _holdings: dict[int | None, Holdings] = field(default_factory=dict)
+
+    def holdings(self, collection_id: int | None = None) -> Holdings:
+        """Of one collection, or of all. They are counted once for each state of the library."""
+        if collection_id not in self._holdings:
+            self._holdings[collection_id] = count_holdings(
+                [*self.indexes.values(), self.outdated], collection_id
+            )
+        return self._holdings[collection_id]
 
 
 class Mirror:
@@ -109,12 +118,11 @@ class Mirror:
     def current(self) -> Snapshot:
         """Everything committed before this call, by any process. One small query if nothing changed."""
         revision = self._database.revision()
-        if revision != self._snapshot.revision:
-            with self._catching_up:
-                if revision != self._snapshot.revision:
-                    with self._database.read() as connection:
-                        self._catch_up(connection)
-        return self._snapshot
+        with self._catching_up:
+            if revision != self._snapshot.revision:
+                with self._database.read() as connection:
+                    self._catch_up(connection)
+            return self._snapshot
 
     def _catch_up(self, connection: Connection) -> None:
         revision, since = read_revision(connection), self._snapshot.revision
@@ -140,16 +148,12 @@ class Mirror:
         subject_of = {row.id: row.subject for row in snapshot.collections.values()}
         indexes = {each: snapshot.indexes.get(each, Index()).without(gone) for each in {*subject_of.values()}}
         outdated = snapshot.outdated.without(gone)
-        for batch in connection.execute(_NEW_ROWS, {"since": since}).partitions():
-            groups = defaultdict(list)
-            for row in batch:
-                groups[subject_of[row[0]], row[1]].append(row[2:])
-            for (subject, version), rows in groups.items():
-                if version == self._pipeline_version:
-                    indexes[subject] = indexes[subject].extended(_columns(rows, ARRAYS))
-                else:
-                    outdated = outdated.extended(_columns(rows, {}))
-        return replace(snapshot, indexes=indexes, outdated=outdated)
+        for subject, version, rows in _new_rows(connection, since, subject_of):
+            if version == self._pipeline_version:
+                indexes[subject] = indexes[subject].extended(_columns(rows, ARRAYS))
+            else:
+                outdated = outdated.extended(_columns(rows, {}))
+        return replace(snapshot, indexes=indexes, outdated=outdated, _holdings={})
 
     def _projections(self, connection: Connection, held: Mapping[int, Projection]) -> dict[int, Projection]:
         fitted = select(metrics.c.id, metrics.c.collection_id).where(
@@ -167,6 +171,18 @@ class Mirror:
 
 def _library_revisions(snapshot: Snapshot) -> dict[int, int]:
     return {row.id: row.library_revision for row in snapshot.collections.values()}
+
+
+def _new_rows(
+    connection: Connection, since: int, subject_of: Mapping[int, str]
+) -> Iterator[tuple[str, int, list[Sequence[Any]]]]:
+    """Rows of one subject and pipeline version at a time, and few, so that loading needs little memory."""
+    with connection.execute(_NEW_ROWS.execution_options(yield_per=BLOCK_ROWS), {"since": since}) as result:
+        for batch in result.partitions():
+            groups = defaultdict(list)
+            for row in batch:
+                groups[subject_of[row[0]], row[1]].append(row[2:])
+            yield from ((*key, rows) for key, rows in groups.items())
 
 
 def _columns(rows: Sequence[Sequence[Any]], arrays: Mapping[str, str]) -> Columns:

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 from alembic import command
+from alembic.script import ScriptDirectory
 from sqlalchemy import func, select, text
 
 from app.errors import StartupError, StoreUnavailable
@@ -12,8 +13,8 @@ from app.services.store import Store
 from app.services.taxa import find_or_add_taxon
 from app.services.uploads import Upload, add_image
 from app.settings import Settings
-from app.storage import mirror
-from app.storage.migrate import alembic_config
+from app.storage import database, mirror
+from app.storage.migrate import HEAD, alembic_config
 from app.storage.tables import taxa
 from tests.support import blob, serving, valve
 
@@ -25,6 +26,7 @@ def count_taxa(connection):
 def test_the_migrations_make_exactly_the_declared_schema(store):
     with store.database.transaction() as connection:
         command.check(alembic_config(connection))
+        assert ScriptDirectory.from_config(alembic_config(connection)).get_heads() == [HEAD]
 
 
 def test_servers_that_start_together_migrate_once(settings):
@@ -62,6 +64,17 @@ def test_writers_of_different_processes_take_turns(settings, store):
         assert connection.scalars(select(taxa.c.revision).order_by(taxa.c.id)).all() == list(range(1, 21))
 
 
+def test_a_writer_waits_only_so_long_for_another_process(settings, store, monkeypatch):
+    monkeypatch.setattr(database, "WAIT_SECONDS", 0.1)
+    with (
+        closing(Store(settings)) as other,
+        store.database.write(),
+        pytest.raises(StoreUnavailable, match="lock"),
+        other.database.write(),
+    ):
+        pass
+
+
 def test_the_same_file_sent_twice_at_once_is_one_image(store):
     with ThreadPoolExecutor() as pool:
         answers = list(pool.map(add_image, [store] * 3, [Upload(valve(), "test", taxon="Club")] * 3))
@@ -85,9 +98,35 @@ def test_a_first_load_in_batches_equals_a_mirror_that_followed_along(settings, m
         for width in (20, 40, 60, 80, 100):
             client.add(blob(200, width), collection="shapes", taxon=f"Egg {width}")
             followed = client.find(blob(), collection="shapes")
-    monkeypatch.setattr(mirror, "BATCH_ROWS", 2)
+    monkeypatch.setattr(mirror, "BLOCK_ROWS", 2)
     with serving(settings) as client:
         assert client.find(blob(), collection="shapes")["matches"] == followed["matches"]
+
+
+def test_a_mirror_that_missed_many_changes_starts_afresh(client, monkeypatch):
+    client.general()
+    added = [client.add(blob(200, width), collection="shapes", taxon="Egg") for width in (20, 40, 60)]
+    client.find(blob(), collection="shapes")
+    monkeypatch.setattr(mirror, "MAX_MISSED_ROWS", 0)
+    client.delete(f"/v1/images/{added[0]['id']}")
+    kept = [image["id"] for image in added[1:]]
+    assert client.store.mirror.current().indexes["general"]["image_id"].tolist() == kept
+
+
+def test_taxa_count_their_specimens_of_every_subject_and_version(client):
+    client.general()
+    first = client.add(valve(), taxon="Egg")["specimens"][0]["id"]
+    client.add(blob(), collection="shapes", taxon="Egg")
+
+    def held(**filters):
+        (taxon,) = client.get("/v1/taxa", params=filters).json()["items"]
+        return taxon["specimens"], taxon["example_id"]
+
+    assert (held(), held(collection="shapes")) == ((2, first), (1, first + 1))
+    client.store.mirror = mirror.Mirror(client.store.database, pipeline_version=-1)
+    assert held() == (2, first)
+    client.patch(f"/v1/specimens/{first}", json={"taxon": "Egg", "doubt": "cf"})
+    assert held() == (1, first + 1)
 
 
 @pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
