@@ -1,4 +1,4 @@
-"""`frustule import`."""
+"""`frustule import` and `frustule import-taxa`."""
 
 from collections import Counter
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.options import Data, opened_store
+from app.cli.options import Data, opened_store, printable
 from app.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -51,9 +51,8 @@ def import_images(
         f"{len(plan.skipped)} skipped (not images)."
     )
     if plan.unlisted:
-        typer.echo(
-            f"{len(plan.unlisted)} left out because the sheet does not list them, such as {plan.unlisted[0]}."
-        )
+        example = printable(plan.unlisted[0])
+        typer.echo(f"{len(plan.unlisted)} left out because the sheet does not list them, such as {example}.")
     if tally["unassigned"]:
         typer.echo(
             f"{tally['unassigned']} wait for you to pick the named specimen: GET /v1/images?unassigned=true"
@@ -84,9 +83,14 @@ def _run(job: "Import", plan: "ImportPlan") -> Counter[str]:
     console = Console(stderr=True)
 
     def report(name: str, row: int | None, cause: str | None) -> None:
-        place = f"{name} (row {row})" if row else name
-        console.out(f"Refused {place}: {cause}", highlight=False)
+        console.out(_refusal(name, row, cause), highlight=False)
 
+    if unnamed := [item.path for item in plan.items if item.taxon is None]:
+        console.out(
+            f"{len(unnamed)} of {len(plan.items)} images get no taxon, such as {printable(unnamed[0])}, so "
+            "no search will match them. A folder of its name, or a column `taxon` in --labels, gives one.",
+            highlight=False,
+        )
     for refusal in plan.refusals:
         report(refusal.name, refusal.row, refusal.cause)
     tally = Counter(refused=len(plan.refusals))
@@ -110,11 +114,15 @@ def import_taxa(
     with opened_store(data) as store:
         report = taxon_import.import_taxa(store, sheet.read_bytes())
     for refusal in report.refusals:
-        typer.echo(f"Refused {refusal.name} (row {refusal.row}): {refusal.cause}", err=True)
+        typer.echo(_refusal(refusal.name, refusal.row, refusal.cause), err=True)
     typer.echo(
         f"{report.created} created, {report.updated} updated, {report.unchanged} unchanged, "
         f"{len(report.refusals)} refused."
     )
     if report.ignored_columns:
-        typer.echo(f"Columns that were not used: {', '.join(report.ignored_columns)}.")
+        typer.echo(f"Columns that were not used: {printable(', '.join(report.ignored_columns))}.")
     raise typer.Exit(1 if report.refusals else 0)
+
+
+def _refusal(name: str, row: int | None, cause: str | None) -> str:
+    return printable(f"Refused {name} (row {row}): {cause}" if row else f"Refused {name}: {cause}")

@@ -23,3 +23,8 @@ def opened_store(data: Path | None) -> Iterator["Store"]:
 
     with closing(Store.open(load_settings(data=data))) as store:
         yield store
+
+
+def printable(text: str) -> str:
+    """Names are users' text, and must not steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)

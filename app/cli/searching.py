@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from app.cli.options import printable
 from app.errors import InvalidInput, StartupError
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def search(
         _print_table(answers)
     complaints = [complaint for answer in answers for complaint in _complaints(answer)]
     for complaint in complaints:
-        typer.echo(_printable(complaint), err=True)
+        typer.echo(printable(complaint), err=True)
     raise typer.Exit(1 if complaints else 0)
 
 
@@ -111,7 +112,7 @@ def _print_table(answers: list[Answer]) -> None:
     table = Table(*(Column(name, overflow="fold") for name in COLUMNS), box=None, pad_edge=False)
     for answer in answers:
         for row in _rows(answer):
-            table.add_row(*(Text(_printable(cell)) for cell in (answer["file"], *row)))
+            table.add_row(*(Text(printable(cell)) for cell in (answer["file"], *row)))
     console = Console()
     if not console.is_terminal:
         console.width = 10_000  # a line for each specimen, for grep
@@ -131,8 +132,3 @@ def _rows(answer: Answer) -> Iterator[tuple[str, ...]]:
         first, *others = result["candidates"]
         runner_up = f"{others[0]['taxon']} ({others[0]['probability']:.0%})" if others else ""
         yield name, first["taxon"], f"{first['probability']:.0%}", result["verdict"], length, runner_up
-
-
-def _printable(text: str) -> str:
-    """Names are users' text, and must not steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)

@@ -63,6 +63,14 @@ def test_every_row_of_a_sheet_is_accepted_or_refused_with_its_cause(run, tmp_pat
 
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_images_without_a_taxon_are_pointed_out_and_names_cannot_steer_the_terminal(run, folder, tmp_path):
+    (tmp_path / "labels.csv").write_text("file,Art\na.png,Egg\n\x1b[2Jgone.png,Egg\n")
+    result = run(folder, "--labels", tmp_path / "labels.csv")
+    assert "1 of 1 images get no taxon, such as Egg_plain/a.png" in result.stderr
+    assert "Refused ?[2Jgone.png (row 3)" in result.stderr
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_several_processes_give_the_same_library(run, folder, client, monkeypatch):
     monkeypatch.setattr(importing, "FILES_WORTH_A_PROCESS", 1)
     monkeypatch.setattr(importing, "usable_cores", lambda: 2)
