@@ -77,10 +77,10 @@ def write_xlsx(header: Sequence[str], rows: Iterable[Sequence[Cell]], title: str
 
 
 def _plain(cell: Cell) -> Cell:
-    if isinstance(cell, datetime.datetime):
-        return cell.isoformat(timespec="seconds")  # A spreadsheet's own dates have no time zone.
     if isinstance(cell, float):
         return float(cell) if math.isfinite(cell) else None
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(timespec="seconds")  # A spreadsheet's own dates have no time zone.
     return NOT_IN_XML.sub("\ufffd", cell) if isinstance(cell, str) else cell
 
 

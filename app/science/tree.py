@@ -16,6 +16,8 @@ FeatureValues = Mapping[str, float | None]
 
 # Real trees of 50,000 specimens are half as deep. JSON readers give up at a few hundred levels.
 MAX_DEPTH = 60
+# The weight left for a node a few tests above the leaf. Such nodes hold most classes, so they cost most.
+NEGLIGIBLE_WEIGHT = 1e-6
 
 
 @dataclass(frozen=True)
@@ -138,8 +140,9 @@ def predict(tree: Tree, values: FeatureValues, count: int = 5) -> Prediction:
                 if share
             )
         each = weight / max(node.size + (node is not tree), 1)
-        for label, specimens in (node.votes if isinstance(node, Leaf) else node.counts).items():
-            shares[label] += each * specimens
+        if isinstance(node, Leaf) or weight > NEGLIGIBLE_WEIGHT or len(shares) < count:
+            for label, specimens in (node.votes if isinstance(node, Leaf) else node.counts).items():
+                shares[label] += each * specimens
         return each
 
     descend(tree, 1.0, ())

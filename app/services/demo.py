@@ -37,7 +37,7 @@ def fill_demo(store: Store) -> Path:
     """Add the forms that are missing and a sample to review, and write a new valve to search with."""
     for number, (name, form) in enumerate(FORMS.items()):
         with store.database.connect() as connection:
-            if find_taxon(connection, form.taxon):
+            if find_taxon(connection, _code(form)):  # given last, so a start that was stopped is made good
                 continue
         for valve in range(1, VALVES_PER_FORM + 1):
             drawing = draw_specimen(name, seed=100 * number + valve, um_per_px=UM_PER_PX)
@@ -58,12 +58,16 @@ def fill_demo(store: Store) -> Path:
     return query
 
 
+def _code(form: Form) -> str:
+    return f"S{form.taxon.split()[1][:3].upper()}"
+
+
 def _facts(form: Form) -> TaxonEdit:
     def around(typical: float) -> tuple[float, float]:
         return round(0.8 * typical, 1), round(1.2 * typical, 1)
 
     return TaxonEdit(
-        code=f"S{form.taxon.split()[1][:3].upper()}",
+        code=_code(form),
         description=form.description,
         ranges={measure: around(getattr(form, measure)) for measure in get_args(Measure)},
     )

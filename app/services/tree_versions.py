@@ -1,13 +1,16 @@
 """The versions of a collection's tree: growing one to order, listing, choosing and deleting them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from pydantic import Field
 from sqlalchemy import Connection, Row, Select, delete, func, select, update
 
 from app.errors import Conflict, InvalidInput, NotFound
+from app.science.examples import Examples
 from app.science.grafting import relabelled
 from app.science.tree import Tree, tree_from_json
 from app.science.trials import k_fold
@@ -15,6 +18,7 @@ from app.services.collections import DEFAULT, collection_named
 from app.services.filters import Filters, find_scope
 from app.services.names import Name, name_key
 from app.services.paging import Page, Paging, fetch_page
+from app.services.pool import call_apart
 from app.services.store import Store
 from app.services.tree_names import Naming, known_taxon
 from app.services.tree_training import Accuracy, Recipe, TreeOptions, training_set
@@ -24,6 +28,10 @@ from app.storage.database import Write
 from app.storage.mirror import Snapshot
 from app.storage.tables import collections, trees
 from app.vision.specimens import PIPELINE_VERSION
+
+MAX_GROWN_IN_THE_SERVER = 500  # specimens, counted once for each fold
+
+Grown = TypeVar("Grown")
 
 _OPTIONS = set(TreeOptions.model_fields)
 _VERSIONS: Select[Any] = (
@@ -89,6 +97,16 @@ class Opened:
     def root(self) -> Node:
         return show_nodes(self.tree, self.naming)
 
+    def check_node(self, number: int) -> None:
+        if number >= self.version.nodes:
+            raise InvalidInput(
+                f"Tree {self.row.id} has no node {number}; its last is {self.version.nodes - 1}."
+            )
+
+    def whole(self, examples: Examples) -> WholeTree:
+        accuracy = Accuracy.of(examples.named_rightly(self.tree))
+        return WholeTree(**vars(self.version), accuracy=accuracy, root=self.root)
+
 
 def open_tree(store: Store, tree_id: int) -> Opened:
     with store.database.connect() as connection:
@@ -106,9 +124,7 @@ def open_tree(store: Store, tree_id: int) -> Opened:
 
 def get_tree(store: Store, tree_id: int) -> WholeTree:
     opened = open_tree(store, tree_id)
-    examples = training_set(store, opened.collection, opened.recipe).examples
-    accuracy = Accuracy.of(examples.named_rightly(opened.tree))
-    return WholeTree(**vars(opened.version), accuracy=accuracy, root=opened.root)
+    return opened.whole(training_set(store, opened.collection, opened.recipe).examples)
 
 
 def get_active_tree(store: Store, collection: str) -> WholeTree:
@@ -123,15 +139,14 @@ def get_active_tree(store: Store, collection: str) -> WholeTree:
 
 
 def list_trees(store: Store, wanted: TreeFilter) -> Page[TreeVersion]:
-    def present(rows: Any) -> list[TreeVersion]:
-        return [_present(row, snapshot) for row in rows]
-
     snapshot = store.mirror.current()
     query = _VERSIONS.where(collections.c.key.in_(snapshot.collections))
     with store.database.read() as connection:
         if wanted.collection:
             query = query.where(trees.c.collection_id == collection_named(connection, wanted.collection).id)
-        return fetch_page(connection, query, wanted, present, trees.c.id)
+        return fetch_page(
+            connection, query, wanted, lambda rows: [_present(row, snapshot) for row in rows], trees.c.id
+        )
 
 
 def grow_version(store: Store, new: NewTree, by: str) -> WholeTree:
@@ -148,10 +163,10 @@ def grow_version(store: Store, new: NewTree, by: str) -> WholeTree:
             "Cross-validation needs two named specimens" if needed > 1 else "A tree needs a named specimen"
         )
         raise InvalidInput(f"{wanted}, and the chosen collections and taxa have {len(library.examples)}.")
-    if new.folds:
-        outcomes = k_fold(library.examples, lambda part: recipe.grow(part, collection.subject), new.folds)
-        recipe.cross_validated = Accuracy.of(outcomes)
-    tree = recipe.grow(library.examples, collection.subject)
+    grow = partial(recipe.grow, subject=collection.subject)
+    tree, recipe.cross_validated = grown_apart(
+        len(library.examples) * (new.folds or 1), partial(_grow_and_try, grow, library.examples, new.folds)
+    )
     with store.database.write() as write:
         tree_id = add_version(
             write,
@@ -164,9 +179,18 @@ def grow_version(store: Store, new: NewTree, by: str) -> WholeTree:
             pipeline_version=PIPELINE_VERSION,
             created_by=by,
         )
-    opened = open_tree(store, tree_id)
-    accuracy = Accuracy.of(library.examples.named_rightly(tree))
-    return WholeTree(**vars(opened.version), accuracy=accuracy, root=opened.root)
+    return open_tree(store, tree_id).whole(library.examples)
+
+
+def grown_apart(specimens: int, grow: Callable[[], Grown]) -> Grown:
+    """A large growth gets a process of its own, where it holds no interpreter lock that searches need."""
+    return call_apart(grow) if specimens > MAX_GROWN_IN_THE_SERVER else grow()
+
+
+def _grow_and_try(
+    grow: Callable[[Examples], Tree], examples: Examples, folds: int | None
+) -> tuple[Tree, Accuracy | None]:
+    return grow(examples), Accuracy.of(k_fold(examples, grow, folds)) if folds else None
 
 
 def activate_tree(store: Store, tree_id: int) -> WholeTree:

@@ -11,7 +11,7 @@ from app.services.tree_names import Naming
 
 
 @dataclass(frozen=True)
-class TaxonCount:
+class LeafCount:
     taxon: str
     specimens: int
 
@@ -23,7 +23,7 @@ class LeafNode:
     node: int
     specimens: int
     taxon: str
-    counts: list[TaxonCount]
+    counts: list[LeafCount]
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Lead:
     specimens: int
     goes_to: int | None
     taxon: str | None
-    others: list[TaxonCount]
+    others: list[LeafCount]
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Couplet:
 
 
 @dataclass(frozen=True)
-class Key:
+class DichotomousKey:
     """A tree without a test has no couplets."""
 
     couplets: list[Couplet]
@@ -90,7 +90,7 @@ def show_nodes(tree: Tree, naming: Naming) -> Node:
         number = next(numbers)
         if isinstance(node, Leaf):
             counts = [
-                TaxonCount(naming.name(label), size) for label, size in Counter(node.counts).most_common()
+                LeafCount(naming.name(label), size) for label, size in Counter(node.counts).most_common()
             ]
             return LeafNode(number, node.size, naming.name(node.label), counts)
         low, high = (Condition(node.feature, node.threshold, side).test for side in (True, False))
@@ -120,10 +120,10 @@ def show_rules(tree: Tree, naming: Naming) -> list[Rule]:
     return sorted(rules, key=lambda rule: (rule.taxon.casefold(), -rule.right))
 
 
-def show_key(root: Node) -> Key:
+def show_key(root: Node) -> DichotomousKey:
     tests = [node for node in walk(root) if isinstance(node, SplitNode)]
     parents = {side.node: test.couplet for test in tests for side in (test.low, test.high)}
-    return Key([_couplet(test, parents.get(test.node)) for test in tests])
+    return DichotomousKey([_couplet(test, parents.get(test.node)) for test in tests])
 
 
 def _couplet(test: SplitNode, came_from: int | None) -> Couplet:

@@ -215,3 +215,15 @@ def test_branches_that_no_value_reaches():
     ]
     tree = Split("length_um", 25, KEY.low, KEY.low)
     assert without_dead_branches(tree) == KEY.low
+
+
+def test_leaving_out_distant_nodes_only_reorders_ties(monkeypatch):
+    examples = library(classes=200)
+    tree = grow_tree(examples, Growth())
+    quick = [predict(tree, examples.values(row)) for row in range(0, len(examples), 20)]
+    monkeypatch.setattr("app.science.tree.NEGLIGIBLE_WEIGHT", 0)
+    for row, answer in zip(range(0, len(examples), 20), quick, strict=True):
+        whole = predict(tree, examples.values(row), 200)
+        assert answer.label == whole.label
+        for (label, share), (_, in_that_place) in zip(answer.likely, whole.likely[:5], strict=True):
+            assert [share, share] == pytest.approx([dict(whole.likely)[label], in_that_place], abs=2e-6)

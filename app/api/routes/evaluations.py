@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from app.api.documents import HTML, document_response, document_route
-from app.api.gate import TheGate
+from app.api.gate import TheSlowGate
 from app.api.guard import TheCaller, TheStore, guarded_router
 from app.services import jobs
 from app.services.experiments import library_check, report
@@ -23,7 +23,7 @@ writes = guarded_router(Role.WRITE, "evaluations")
 
 @reads.get("/library/check")
 async def check_library(
-    wanted: Annotated[CheckOptions, Query()], store: TheStore, gate: TheGate
+    wanted: Annotated[CheckOptions, Query()], store: TheStore, gate: TheSlowGate
 ) -> LibraryCheck:
     """Leave-one-out accuracy of `method=best`, confused pairs, probable mislabels and duplicates."""
     return await gate.run(

@@ -6,7 +6,7 @@ from fastapi import Query, Request, Response
 from pydantic import Field
 
 from app.api.forms import Body, File, ScaleFields
-from app.api.gate import TheGate
+from app.api.gate import TheSlowGate
 from app.api.guard import TheCaller, TheStore, guarded_router
 from app.api.multipart import Multipart
 from app.services import import_jobs, taxon_import
@@ -40,7 +40,7 @@ TAXA = Multipart(TaxaForm)
 
 @writes.post("/imports", status_code=202, openapi_extra=IMPORT.openapi)
 async def start_import(
-    request: Request, response: Response, store: TheStore, caller: TheCaller, gate: TheGate
+    request: Request, response: Response, store: TheStore, caller: TheCaller, gate: TheSlowGate
 ) -> Job:
     """Queue a job that adds the images. Without a sheet, EcoTaxa tables or else folders name the taxa.
 
@@ -69,7 +69,7 @@ def list_imported_files(
 
 
 @writes.post("/taxa/import", openapi_extra=TAXA.openapi)
-async def import_taxa(request: Request, store: TheStore, gate: TheGate) -> TaxaReport:
+async def import_taxa(request: Request, store: TheStore, gate: TheSlowGate) -> TaxaReport:
     """Add taxa, or fill in known ones: code, genus, synonyms, description and size ranges."""
     async with TAXA.read(request) as form:
         return await gate.run(lambda: taxon_import.import_taxa(store, form.file.file.read()))

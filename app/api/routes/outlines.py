@@ -6,7 +6,7 @@ from fastapi import Request
 from pydantic import ConfigDict, Field, model_validator
 
 from app.api.forms import Body, File, Point, ScaleFields
-from app.api.gate import TheGate
+from app.api.gate import TheGate, TheSlowGate
 from app.api.guard import TheStore, guarded_router
 from app.api.multipart import Multipart
 from app.formats.outlines import MAX_OUTLINE_FILE_BYTES
@@ -69,7 +69,7 @@ async def search_by_outline(query: OutlineQuery, store: TheStore, gate: TheGate)
 
 
 @reads.post("/search/outlines", openapi_extra=OUTLINES.openapi)
-async def search_by_outline_file(request: Request, store: TheStore, gate: TheGate) -> OutlinesAnswer:
+async def search_by_outline_file(request: Request, store: TheStore, gate: TheSlowGate) -> OutlinesAnswer:
     """The same for each outline in a file."""
 
     def answer() -> OutlinesAnswer:
@@ -81,7 +81,7 @@ async def search_by_outline_file(request: Request, store: TheStore, gate: TheGat
 
 
 @writes.post("/images/{image_id}/outlines", openapi_extra=ROIS.openapi)
-async def apply_rois(image_id: RowId, request: Request, store: TheStore, gate: TheGate) -> RoiReport:
+async def apply_rois(image_id: RowId, request: Request, store: TheStore, gate: TheSlowGate) -> RoiReport:
     """A ROI becomes the outline of the specimen under it, which keeps its name, or else adds one."""
     async with ROIS.read(request) as form:
         return await gate.run(

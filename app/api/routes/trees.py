@@ -6,18 +6,19 @@ from fastapi import Query, Response
 
 from app.api.documents import HTML, SVG, TEXT, document_response, document_route
 from app.api.forms import Body
-from app.api.gate import TheGate
+from app.api.gate import TheSlowGate
 from app.api.guard import TheCaller, TheStore, guarded_router
 from app.science.glossary import FEATURES, Feature
 from app.science.tree import MAX_DEPTH
-from app.services import tree_documents, tree_edits, tree_versions
+from app.services import tree_documents, tree_editing, tree_picture, tree_versions
 from app.services.collections import DEFAULT
 from app.services.keys import Role
 from app.services.names import Name
 from app.services.paging import Page, RowId
-from app.services.tree_edits import Edit, Edited
+from app.services.tree_editing import Edited
+from app.services.tree_edits import Edit
 from app.services.tree_versions import NewTree, TreeFilter, TreeVersion, WholeTree, open_tree
-from app.services.tree_views import Key, Rule, show_key, show_rules
+from app.services.tree_views import DichotomousKey, Rule, show_key, show_rules
 
 reads = guarded_router(Role.READ, "trees")
 writes = guarded_router(Role.WRITE, "trees")
@@ -41,14 +42,14 @@ def list_trees(wanted: Annotated[TreeFilter, Query()], store: TheStore) -> Page[
 
 @reads.get("/trees/active")
 async def get_active_tree(
-    wanted: Annotated[InCollection, Query()], store: TheStore, gate: TheGate
+    wanted: Annotated[InCollection, Query()], store: TheStore, gate: TheSlowGate
 ) -> WholeTree:
     """The tree that answers the collection's searches."""
     return await gate.run(lambda: tree_versions.get_active_tree(store, wanted.collection))
 
 
 @reads.get("/trees/{tree_id}")
-async def get_tree(tree_id: RowId, store: TheStore, gate: TheGate) -> WholeTree:
+async def get_tree(tree_id: RowId, store: TheStore, gate: TheSlowGate) -> WholeTree:
     return await gate.run(lambda: tree_versions.get_tree(store, tree_id))
 
 
@@ -65,7 +66,7 @@ def get_rules_as_text(tree_id: RowId, store: TheStore) -> Response:
 
 
 @reads.get("/trees/{tree_id}/key")
-def get_dichotomous_key(tree_id: RowId, store: TheStore) -> Key:
+def get_dichotomous_key(tree_id: RowId, store: TheStore) -> DichotomousKey:
     """The tree as numbered couplets."""
     return show_key(open_tree(store, tree_id).root)
 
@@ -88,11 +89,11 @@ def draw_tree(
     node: Annotated[int, Query(ge=0, description="Draw the branch under this node.")] = 0,
     depth: Annotated[int | None, Query(ge=1, le=MAX_DEPTH, description="Fold what lies deeper.")] = None,
 ) -> Response:
-    return document_response(tree_documents.picture(open_tree(store, tree_id), node, depth), SVG)
+    return document_response(tree_picture.picture(open_tree(store, tree_id), node, depth), SVG)
 
 
 @writes.post("/trees", status_code=201)
-async def grow_tree(new: NewTree, store: TheStore, gate: TheGate, caller: TheCaller) -> WholeTree:
+async def grow_tree(new: NewTree, store: TheStore, gate: TheSlowGate, caller: TheCaller) -> WholeTree:
     """Grow a tree to order. It never regrows by itself: when the library changes, it is marked stale."""
     return await gate.run(lambda: tree_versions.grow_version(store, new, caller.name))
 
@@ -107,15 +108,15 @@ def resume_automatic_trees(wanted: InCollection, store: TheStore) -> None:
     "/trees/{tree_id}/edits", status_code=201, responses={200: {"model": Edited, "description": "A preview."}}
 )
 async def edit_tree(
-    tree_id: RowId, edit: Edit, response: Response, store: TheStore, gate: TheGate, caller: TheCaller
+    tree_id: RowId, edit: Edit, response: Response, store: TheStore, gate: TheSlowGate, caller: TheCaller
 ) -> Edited:
     """Make a new version with one change. The edited version stays as it was."""
     response.status_code = 200 if edit.preview else 201
-    return await gate.run(lambda: tree_edits.edit_tree(store, tree_id, edit, caller.name))
+    return await gate.run(lambda: tree_editing.edit_tree(store, tree_id, edit, caller.name))
 
 
 @writes.put("/trees/{tree_id}/active")
-async def activate_tree(tree_id: RowId, store: TheStore, gate: TheGate) -> WholeTree:
+async def activate_tree(tree_id: RowId, store: TheStore, gate: TheSlowGate) -> WholeTree:
     """Let this version answer its collection's searches."""
     return await gate.run(lambda: tree_versions.activate_tree(store, tree_id))
 

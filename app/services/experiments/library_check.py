@@ -9,12 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.science.arrays import Integers
 from app.science.calibration import Verdict
-from app.science.likeness import detail_correlation
 from app.services.collections import DEFAULT
+from app.services.experiments.duplicates import Duplicate, Named, Neighbour, find_duplicates
 from app.services.experiments.library import Library, sample
 from app.services.experiments.progress import Progress
 from app.services.names import Name, name_key
 from app.services.search import Match
+from app.services.tree_training import Accuracy
 
 # Unless more are asked for, specimens are sampled to keep within both: about ten seconds.
 DEFAULT_CHECKED = 5000
@@ -22,10 +23,6 @@ DEFAULT_COMPARISONS = 50_000_000
 MAX_CHECKED = 20_000
 MAX_LISTED = 200
 NEIGHBOURS = 3
-# Two valves of a species can be as similar as two copies, so the closest pairs are compared pixel by pixel.
-DUPLICATE_SIMILARITY = 80
-DUPLICATE_CORRELATION = 0.93
-MAX_PAIRS_COMPARED_IN_VAIN = 150
 
 Seed = Annotated[int, Field(ge=0, le=2**32, description="Another seed draws another sample.")]
 
@@ -39,18 +36,6 @@ class CheckOptions(BaseModel):
 
 
 @dataclass(frozen=True)
-class Named:
-    specimen_id: int
-    image_id: int
-    taxon: str
-
-
-@dataclass(frozen=True)
-class Neighbour(Named):
-    similarity: float
-
-
-@dataclass(frozen=True)
 class Mislabel(Named):
     """`kin` counts the other specimens of its taxon. With none, its name may be a misspelling."""
 
@@ -59,13 +44,6 @@ class Mislabel(Named):
     kin: int
     neighbours: list[Neighbour]
     nearest_kin: Neighbour | None
-
-
-@dataclass(frozen=True)
-class Duplicate:
-    first: Named
-    second: Named
-    similarity: float
 
 
 @dataclass(frozen=True)
@@ -141,10 +119,6 @@ def check_library(library: Library, limit: int | None, seed: int, progress: Prog
     rows = sample(library.rows, limit or min(DEFAULT_CHECKED, DEFAULT_COMPARISONS // (size + 1)), seed)
     trials = _trials(library, rows[: len(rows) if size > 1 else 0], progress)
     testable = [trial for trial in trials if trial.kin]
-
-    def rate(outcomes: list[bool]) -> float | None:
-        return sum(outcomes) / len(outcomes) if outcomes else None
-
     return LibraryCheck(
         collection=library.collection.name,
         specimens=size,
@@ -154,14 +128,16 @@ def check_library(library: Library, limit: int | None, seed: int, progress: Prog
         sampled=len(rows) < size,
         seed=seed,
         testable=len(testable),
-        top_1=rate([trial.is_right for trial in testable]),
-        top_5=rate([trial.own.taxon in trial.candidates[:5] for trial in testable]),
-        genus_top_1=rate([trial.genus_is_right for trial in testable]),
+        top_1=Accuracy.of([trial.is_right for trial in testable]).rate,
+        top_5=Accuracy.of([trial.own.taxon in trial.candidates[:5] for trial in testable]).rate,
+        genus_top_1=Accuracy.of([trial.genus_is_right for trial in testable]).rate,
         verdicts=[_verdict_result(verdict, testable) for verdict in get_args(Verdict)],
         taxa_results=_taxa_results(testable),
         confusions=_confusions(testable)[:MAX_LISTED],
         mislabels=_mislabels(trials)[:MAX_LISTED],
-        duplicates=_duplicates(library, trials),
+        duplicates=find_duplicates(
+            library, ((t.own, near) for t in trials for near in t.neighbours), MAX_LISTED
+        ),
     )
 
 
@@ -239,26 +215,3 @@ def _mislabels(trials: list[_Trial]) -> list[Mislabel]:
         and [n.taxon for n in t.neighbours[:2]] == t.candidates[:1] * 2
     )
     return sorted(suspects, key=lambda suspect: (not suspect.kin, -suspect.probability))
-
-
-def _duplicates(library: Library, trials: list[_Trial]) -> list[Duplicate]:
-    """Pairs under two names first."""
-    close = {}
-    for trial in trials:
-        for near in trial.neighbours:
-            twins = trial.own, Named(near.specimen_id, near.image_id, near.taxon)
-            first, second = sorted(twins, key=lambda each: each.specimen_id)
-            close[first, second] = Duplicate(first, second, near.similarity)
-    found: list[Duplicate] = []
-    for tried, pair in enumerate(sorted(close.values(), key=lambda pair: -pair.similarity)):
-        in_vain = tried - len(found)
-        if (
-            pair.similarity < DUPLICATE_SIMILARITY
-            or in_vain == MAX_PAIRS_COMPARED_IN_VAIN
-            or len(found) == MAX_LISTED
-        ):
-            break
-        one, other = (library.pictured(each.specimen_id, each.image_id) for each in (pair.first, pair.second))
-        if one and other and detail_correlation(one.in_grey(), other.in_grey()) >= DUPLICATE_CORRELATION:
-            found.append(pair)
-    return sorted(found, key=lambda pair: pair.first.taxon == pair.second.taxon)
