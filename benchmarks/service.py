@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,15 +61,27 @@ class Service:
         raise SystemExit("The service did not become ready.")
 
 
-@contextmanager
 def running_service(
     folder: Path | None = None, workers: int | None = None, log_file: Path | None = None, **variables: str
-) -> Iterator[Service]:
+) -> AbstractContextManager[Service]:
     """The store is SQLite in `folder`, or else in a temporary one, unless FRUSTULE_DATABASE_URL is set."""
+    port = free_port()
+    command = [*COMMAND, "serve", "--port", str(port), *(["--workers", str(workers)] if workers else [])]
+    return running_command(command, port, folder, log_file, **variables)
+
+
+@contextmanager
+def running_command(
+    command: Sequence[str],
+    port: int,
+    folder: Path | None = None,
+    log_file: Path | None = None,
+    **variables: str,
+) -> Iterator[Service]:
+    """Any server that answers /health on that port."""
     with tempfile.TemporaryDirectory() as scratch:
-        folder, key, port = folder or Path(scratch), secrets.token_urlsafe(24), free_port()
+        folder, key = folder or Path(scratch), secrets.token_urlsafe(24)
         environment = os.environ | {"FRUSTULE_ADMIN_KEY": key, "FRUSTULE_DATA": str(folder)} | variables
-        command = [*COMMAND, "serve", "--port", str(port), *(["--workers", str(workers)] if workers else [])]
         with (
             (log_file or Path(scratch) / "service.log").open("ab") as log,
             subprocess.Popen(command, env=environment, stdout=log, stderr=log) as process,

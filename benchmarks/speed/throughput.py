@@ -1,0 +1,72 @@
+"""Importing, and searching with many clients: two cores beside the peer's two, and beside our own one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+
+from benchmarks.service import Service
+from benchmarks.speed import inputs
+from benchmarks.speed.calls import Reply, check_peer_searches, check_searches, in_parallel, search, timed
+from benchmarks.speed.peer_library import peer_library
+from benchmarks.speed.peer_runs import TWO_CORES
+from benchmarks.speed.report import Amount, Target, faster
+from benchmarks.speed.stores import DATABASES, SMALL, Plan, Stores
+
+FILES, TRIAL_FILES = 1000, 60
+CLIENTS, PICTURES = 8, 160
+ROUNDS = 2  # of the pictures, for us: the peer takes long enough over one
+
+
+def imports(plan: Plan) -> Iterator[Target]:
+    count = plan.count(FILES)
+
+    def ours(stores: Stores, database: str) -> Amount:
+        place, folder = stores.empty(database), inputs.library_folder(stores.scratch, count)
+        return Amount(count / timed(lambda: place.import_files(folder, count)), "files/s")
+
+    def peer(stores: Stores) -> Amount:
+        trial, folder = (inputs.library_folder(stores.scratch, n) for n in (plan.count(TRIAL_FILES), count))
+        best = min(TWO_CORES, key=lambda layout: layout.import_seconds(stores.postgres, trial))
+        return Amount(count / best.import_seconds(stores.postgres, folder), "files/s", str(best))
+
+    return _compare(plan, f"import of {count:,} files", ours, peer)
+
+
+def searches(plan: Plan) -> Iterator[Target]:
+    requests = [*map(search, inputs.crops(plan.count(PICTURES)))]
+
+    def rate(
+        start: AbstractContextManager[Service],
+        rounds: int,
+        check: Callable[[Sequence[Reply]], None],
+        of: str = "",
+    ) -> Amount:
+        with start as service:
+            service.wait()
+            in_parallel(service, requests[: 3 * CLIENTS], CLIENTS)
+            seconds, replies = in_parallel(service, rounds * requests, CLIENTS)
+        check(replies)
+        return Amount(len(replies) / seconds, "searches/s", of)
+
+    def ours(stores: Stores, database: str) -> Amount:
+        return rate(stores.kept(database, SMALL).serving(), ROUNDS, partial(check_searches, library=SMALL))
+
+    def peer(stores: Stores) -> Amount:
+        url = peer_library(stores.postgres, SMALL)
+        rates = [rate(layout.serving(url), 1, check_peer_searches, str(layout)) for layout in TWO_CORES]
+        return max(rates, key=lambda each: each.value)
+
+    return _compare(plan, f"search throughput, {CLIENTS} clients", ours, peer)
+
+
+def _compare(
+    plan: Plan, work: str, ours: Callable[[Stores, str], Amount], peer: Callable[[Stores], Amount]
+) -> Iterator[Target]:
+    with plan.on_cores(1) as stores:
+        on_one = {database: ours(stores, database) for database in DATABASES}
+    with plan.on_cores(2) as stores:
+        theirs = peer(stores)
+        for database, own in on_one.items():
+            title, on_two = f"{work}, {stores.cores}, {database}", ours(stores, database)
+            yield faster(title, on_two, theirs, 3)
+            yield faster(title, on_two, Amount(own.value, own.unit, "ours, 1 core"), 1.7)
