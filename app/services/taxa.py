@@ -1,10 +1,11 @@
 """Taxa: one row each, found by name, synonym or code in any spacing and letter case."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
-from sqlalchemy import Connection, Row, ScalarSelect, delete, insert, select, update
+from sqlalchemy import Connection, Row, ScalarSelect, bindparam, delete, insert, select, update
 
 from app.errors import Conflict, NotFound
 from app.services.collections import collection_named
@@ -14,6 +15,9 @@ from app.services.store import Store
 from app.storage.database import Write
 from app.storage.holdings import Holdings
 from app.storage.tables import taxa, taxon_names
+
+UNSAVED = 0  # in place of an id
+KEYS_A_QUERY = 10_000  # both databases limit a statement's parameters
 
 Measure = Literal["length_um", "width_um", "striae_per_10um"]
 # The literature often gives one only: "up to 40 µm". Published as a plain array, which more tools can read.
@@ -88,21 +92,21 @@ def find_taxon(connection: Connection, name: str) -> int | None:
 
 
 def find_or_add_taxon(write: Write, name: str) -> int:
-    return find_taxon(write.connection, name) or _add(write, name)
+    return find_taxon(write.connection, name) or save_taxa(write, [new_taxon(name)])[0]
 
 
 def create_taxon(store: Store, new: NewTaxon) -> Taxon:
     with store.database.write() as write:
         if taxon_id := find_taxon(write.connection, new.name):
             raise Conflict(f"'{new.name}' already names taxon {taxon_id}.")
-        made = apply_edit(write, _add(write, new.name), new)
+        made = apply_edit(write, find_or_add_taxon(write, new.name), new)
     return with_specimens(made, {})
 
 
 def edit_taxon(store: Store, taxon_id: int, edit: TaxonEdit) -> Taxon:
     with store.database.write() as write:
-        edited = apply_edit(write, taxon_id, edit)
-    return with_specimens(edited, store.mirror.current().holdings())
+        facts = apply_edit(write, taxon_id, edit)
+    return with_specimens(facts, store.mirror.current().holdings())
 
 
 def get_taxon(store: Store, taxon_id: int) -> Taxon:
@@ -133,56 +137,73 @@ def list_taxa(store: Store, wanted: TaxonFilter) -> Page[Taxon]:
 
 def apply_edit(write: Write, taxon_id: int, edit: TaxonEdit) -> TaxonFacts:
     old = read_taxon(write.connection, taxon_id)
-    kept: dict[str, Any] = {
-        "code": old.code,
-        "synonyms": old.synonyms,
-        "description": old.description,
-        "ranges": old.ranges,
-    }
+    new = edited(old, edit)
+    check_names_are_free(old, new, taxa_named(write.connection, spellings(new)))
+    save_taxa(write, [new])
+    return new
+
+
+def new_taxon(name: str) -> TaxonFacts:
+    name = checked_name(name, "A taxon's name")
+    return TaxonFacts(UNSAVED, name, _first_word(name), None, [], None, {})
+
+
+def edited(old: TaxonFacts, edit: TaxonEdit) -> TaxonFacts:
     follows_name = old.genus == _first_word(old.name)
-    fields = kept | {"genus": None if follows_name else old.genus} | edit.model_dump(exclude_unset=True)
-    name = checked_name(edit.name or old.name, "A taxon's name")
-    code = fields["code"] and checked_name(fields["code"], "A code")
+    fields = vars(old) | {"genus": None if follows_name else old.genus} | edit.model_dump(exclude_unset=True)
+    name, synonyms = checked_name(edit.name or old.name, "A taxon's name"), fields["synonyms"] or []
     if name_key(name) != name_key(old.name):
         # Sheets and coefficient tables that use the former name go on finding the taxon.
-        others = (text for text in fields["synonyms"] or [] if name_key(text) != name_key(name))
-        fields["synonyms"] = [*others, old.name]
-    synonyms = list(dict.fromkeys(checked_name(text, "A synonym") for text in fields["synonyms"] or []))
-    write.connection.execute(delete(taxon_names).filter_by(taxon_id=taxon_id))
-    _claim_names(write.connection, taxon_id, [name, *synonyms, *filter(None, [code])])
-    write.connection.execute(
-        update(taxa)
-        .filter_by(id=taxon_id)
-        .values(
-            **_name_columns(name, fields["genus"]),
-            code=code,
-            synonyms=synonyms,
-            description=fields["description"],
-            ranges=fields["ranges"] or {},
-            revision=write.revision,
-        )
+        synonyms = [*(text for text in synonyms if name_key(text) != name_key(name)), old.name]
+    return TaxonFacts(
+        id=old.id,
+        name=name,
+        genus=checked_name(fields["genus"] or _first_word(name), "A genus"),
+        code=fields["code"] and checked_name(fields["code"], "A code"),
+        synonyms=list(dict.fromkeys(checked_name(text, "A synonym") for text in synonyms)),
+        description=fields["description"],
+        ranges=fields["ranges"] or {},
     )
-    return read_taxon(write.connection, taxon_id)
 
 
-def _add(write: Write, name: str) -> int:
-    name = checked_name(name, "A taxon's name")
-    added = insert(taxa).values(**_name_columns(name, None), synonyms=[], ranges={}, revision=write.revision)
-    taxon_id: int = write.connection.execute(added.returning(taxa.c.id)).scalar_one()
-    _claim_names(write.connection, taxon_id, [name])
-    return taxon_id
+def spellings(taxon: TaxonFacts) -> dict[str, str]:
+    """Its name, synonyms and code, by their keys."""
+    return {name_key(text): text for text in (taxon.name, *taxon.synonyms, taxon.code) if text}
 
 
-def _claim_names(connection: Connection, taxon_id: int, names: list[str]) -> None:
-    spelled = {name_key(name): name for name in names}
-    if taken := connection.execute(select(taxon_names).where(taxon_names.c.key.in_(spelled))).first():
-        raise Conflict(f"'{spelled[taken.key]}' already names taxon {taken.taxon_id}.")
-    connection.execute(insert(taxon_names), [{"key": key, "taxon_id": taxon_id} for key in spelled])
+def taxa_named(connection: Connection, keys: Iterable[str]) -> dict[str, TaxonFacts]:
+    """The taxon that each of these keys finds, if any."""
+    wanted, found = list(keys), {}
+    query = select(taxon_names.c.key.label("spelling"), taxa).join_from(taxon_names, taxa)
+    for start in range(0, len(wanted), KEYS_A_QUERY):
+        rows = connection.execute(query.where(taxon_names.c.key.in_(wanted[start : start + KEYS_A_QUERY])))
+        found |= {row.spelling: _facts(row) for row in rows}
+    return found
 
 
-def _name_columns(name: str, genus: str | None) -> dict[str, str]:
-    genus = checked_name(genus or _first_word(name), "A genus")
-    return {"name": name, "key": name_key(name), "genus": genus, "genus_key": name_key(genus)}
+def check_names_are_free(old: TaxonFacts, new: TaxonFacts, owners: Mapping[str, TaxonFacts]) -> None:
+    for key, text in spellings(new).items():
+        if owners.get(key, old) != old:
+            raise Conflict(f"'{text}' already names the taxon '{owners[key].name}'.")
+
+
+def save_taxa(write: Write, changed: Sequence[TaxonFacts]) -> list[int]:
+    """Add those that are `UNSAVED` and update the others, in a few statements. Gives their ids."""
+    execute = write.connection.execute
+    ids = {taxon.name: taxon.id for taxon in changed}
+    if known := [_columns(write, each) | {"known": each.id} for each in changed if each.id != UNSAVED]:
+        execute(update(taxa).where(taxa.c.id == bindparam("known")), known)
+        execute(delete(taxon_names).where(taxon_names.c.taxon_id.in_(ids.values())))
+    if added := [_columns(write, each) for each in changed if each.id == UNSAVED]:
+        ids |= dict(execute(insert(taxa).returning(taxa.c.name, taxa.c.id), added).all())
+    if names := [{"key": key, "taxon_id": ids[each.name]} for each in changed for key in spellings(each)]:
+        execute(insert(taxon_names), names)
+    return list(ids.values())
+
+
+def _columns(write: Write, taxon: TaxonFacts) -> dict[str, Any]:
+    keys = {"key": name_key(taxon.name), "genus_key": name_key(taxon.genus), "revision": write.revision}
+    return {name: value for name, value in vars(taxon).items() if name != "id"} | keys
 
 
 def _first_word(name: str) -> str:

@@ -1,6 +1,7 @@
 """Taxa from a sheet. A row adds a taxon or fills in a known one; a blank cell never erases anything."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -15,14 +16,16 @@ from app.services.taxa import (
     Measure,
     TaxonEdit,
     TaxonFacts,
-    apply_edit,
-    find_or_add_taxon,
-    find_taxon,
-    read_taxon,
+    check_names_are_free,
+    edited,
+    new_taxon,
+    save_taxa,
+    spellings,
+    taxa_named,
 )
 from app.storage.database import Write
 
-ROWS_PER_TURN = 100  # other writers get their turn in between
+ROWS_PER_TURN = 500  # other writers get their turn in between
 
 
 @dataclass(frozen=True)
@@ -42,31 +45,44 @@ def import_taxa(store: Store, sheet: bytes) -> TaxaReport:
     refusals = list(parsed.refusals)
     for start in range(0, len(parsed.records), ROWS_PER_TURN):
         with store.database.write() as write:
-            write.announce()  # outside the savepoints, where a refused row cannot take it back
-            for record in parsed.records[start : start + ROWS_PER_TURN]:
-                try:
-                    with write.connection.begin_nested():
-                        tally[_take(write, record)] += 1
-                except (Conflict, InvalidInput) as error:
-                    refusals.append(Refusal(record.name, str(error), record.row))
+            _take(write, parsed.records[start : start + ROWS_PER_TURN], tally, refusals)
     refusals.sort(key=lambda refusal: refusal.row or 0)
     ignored = dict.fromkeys(column for record in parsed.records for column in record.metadata)
     return TaxaReport(tally["created"], tally["updated"], tally["unchanged"], refusals, list(ignored))
 
 
-def _take(write: Write, record: TaxonRecord) -> str:
-    known = find_taxon(write.connection, record.name)
-    old = read_taxon(write.connection, known or find_or_add_taxon(write, record.name))
+def _take(write: Write, records: Sequence[TaxonRecord], tally: Counter[str], refusals: list[Refusal]) -> None:
+    """Each row is judged against the taxa as the rows before it left them, and all are saved together."""
+    names = (text for record in records for text in (record.name, *record.synonyms, record.code) if text)
+    owners = taxa_named(write.connection, map(name_key, names))
+    changed: dict[str, TaxonFacts] = {}
+    for record in records:
+        try:
+            known = owners.get(name_key(record.name))
+            old = known or new_taxon(record.name)
+            new = _filled_in(old, record)
+            check_names_are_free(old, new, owners)
+        except (Conflict, InvalidInput) as error:
+            refusals.append(Refusal(record.name, str(error), record.row))
+            continue
+        tally["unchanged" if new == known else "updated" if known else "created"] += 1
+        if new != known:
+            changed[new.name] = new
+            for key in spellings(old):
+                owners.pop(key, None)
+            owners |= dict.fromkeys(spellings(new), new)
+    save_taxa(write, list(changed.values()))
+
+
+def _filled_in(old: TaxonFacts, record: TaxonRecord) -> TaxonFacts:
     if name_key(old.name) != name_key(record.name):
         raise Conflict(f"'{record.name}' is a synonym or code of '{old.name}'. Use that name, or rename it.")
     changes = {name: value for name, value in _fields(record, old).items() if value != getattr(old, name)}
-    if changes:
-        try:
-            apply_edit(write, old.id, TaxonEdit(**changes))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise InvalidInput(f"{fault['loc'][0]}: {fault['msg']}.") from None
-    return "created" if not known else "updated" if changes else "unchanged"
+    try:
+        return edited(old, TaxonEdit(**changes))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InvalidInput(f"{fault['loc'][0]}: {fault['msg']}.") from None
 
 
 def _fields(record: TaxonRecord, old: TaxonFacts) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 import pytest
+from sqlalchemy import event
 
 from app.services import import_jobs, importing
 from tests.formats.writers import xlsx, zipped
@@ -135,3 +136,22 @@ def test_a_taxa_sheet_adds_and_fills_in_but_never_erases(client):
     assert first | known | {"synonyms": ["Pinnularia radiosa", "Navicula acuta"]} == first
     assert (first["code"], first["ranges"], second["code"]) == ("NRAD", {"length_um": [40, 120]}, "NPAL")
     assert expect(client.submit("/v1/taxa/import", sheet))["unchanged"] == 2
+
+
+def test_the_rows_of_a_taxa_sheet_see_each_other_and_are_saved_in_a_few_statements(client):
+    expect(client.post("/v1/taxa", json={"name": "Old", "code": "ONE"}), 201)
+    many = "".join(f"Taxon {number},T{number},Former {number}\n" for number in range(600))
+    sheet = (
+        f"taxon,code,synonyms\nOld,TWO,\nHeir,ONE,Shared\nRival,,shared\nHeir,ONE,Shared\n{many}Late,,T0\n"
+    )
+    statements = []
+    event.listen(client.store.database.engine, "before_execute", lambda *said: statements.append(said))
+    report = expect(client.submit("/v1/taxa/import", sheet.encode()))
+    assert len(statements) < 30
+    assert (report["created"], report["updated"], report["unchanged"]) == (601, 1, 1)
+    assert [each["cause"] for each in report["refusals"]] == [
+        "'shared' already names the taxon 'Heir'.",
+        "'T0' already names the taxon 'Taxon 0'.",
+    ]
+    for text, name in {"one": "Heir", "two": "Old", "former 599": "Taxon 599"}.items():
+        assert [taxon["name"] for taxon in client.read("/v1/taxa", q=text)["items"]] == [name]
