@@ -1,6 +1,8 @@
 """How well a way of growing trees names specimens that it has not seen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -8,6 +10,20 @@ from app.science.arrays import Mask
 from app.science.examples import Examples
 from app.science.induction import Growth, grow_tree
 from app.science.tree import Tree, predict
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """How many of `specimens` were named rightly. `rate` is null if there are none."""
+
+    specimens: int
+    right: int
+    rate: float | None
+
+    @classmethod
+    def of(cls, outcomes: Mask | Sequence[bool]) -> Self:
+        right = int(np.count_nonzero(outcomes))
+        return cls(len(outcomes), right, right / len(outcomes) if len(outcomes) else None)
 
 
 def left_out_is_right(examples: Examples, growth: Growth, row: int) -> bool:

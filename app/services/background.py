@@ -16,12 +16,13 @@ from multiprocessing.process import BaseProcess
 from sqlalchemy import Connection
 
 from app.errors import Unavailable
-from app.services import import_jobs, metrics, predictions, recompute, trees
+from app.services import import_jobs, metrics, predictions, recompute
 from app.services.experiments import report
 from app.services.job_runs import Queue
 from app.services.logs import start_logging
 from app.services.processes import SPAWN, become_helper
 from app.services.store import Store
+from app.services.trees import active as trees
 from app.settings import Settings
 
 POLL_SECONDS = 0.5

@@ -17,7 +17,7 @@ from app.services.images import get_original
 from app.services.ranking import Method, Ranking, rank_best, rank_efd, rank_shape
 from app.services.scale import Scale
 from app.services.store import Store
-from app.services.trees import TreeAnswer, ask_tree
+from app.services.trees.active import TreeAnswer, ask_tree
 from app.services.views import Described, Specimen, described_fields, image_row, show_specimen, specimen_row
 from app.vision.specimens import PIPELINE_VERSION
 from app.vision.synthetic import draw_specimen

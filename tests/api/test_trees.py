@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from app.services import tree_training, tree_versions
+from app.services.trees import training, versions
 from tests.support import blob, expect, refusal
 
 RATIO = "length_width_ratio"
@@ -208,7 +208,7 @@ def test_an_unknown_scale_still_gets_an_answer(client):
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_a_large_tree_grows_in_another_process(client, tree, monkeypatch):
-    monkeypatch.setattr(tree_versions, "MAX_GROWN_IN_THE_SERVER", 10)
-    monkeypatch.delattr(tree_training, "grow_tree")  # so this process cannot
+    monkeypatch.setattr(versions, "MAX_GROWN_IN_THE_SERVER", 10)
+    monkeypatch.delattr(training, "grow_tree")  # so this process cannot
     apart = grow(client, folds=2)
     assert (apart["root"], apart["cross_validated"]["specimens"]) == (tree["root"], 7)

@@ -2,7 +2,7 @@ import time
 
 from sqlalchemy import func, select
 
-from app.services.trees import VERSIONS_KEPT
+from app.services.trees.active import VERSIONS_KEPT
 from app.storage.tables import trees
 from tests.support import blob, expect, serving
 

@@ -9,13 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.science.arrays import Integers
 from app.science.calibration import Verdict
+from app.science.trials import Accuracy
 from app.services.collections import DEFAULT
 from app.services.experiments.duplicates import Duplicate, Named, Neighbour, find_duplicates
 from app.services.experiments.library import Library, sample
 from app.services.experiments.progress import Progress
 from app.services.names import Name, name_key
 from app.services.search import Match
-from app.services.tree_training import Accuracy
 
 # Unless more are asked for, specimens are sampled to keep within both: about ten seconds.
 DEFAULT_CHECKED = 5000

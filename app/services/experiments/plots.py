@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from app.science.trials import Accuracy
 from app.services.experiments.evaluation import Evaluation
 from app.services.experiments.retrieval import HARMONICS_TRIED, METHODS, Kind, RetrievalResults
 from app.services.experiments.tree_trials import Recognition
-from app.services.tree_training import Accuracy
 
 # Okabe and Ito's colours, which colour-blind eyes tell apart; the markers do so in print.
 _LOOKS: list[dict[str, Any]] = [

@@ -13,11 +13,11 @@ from app.science.arrays import Floats, Pixels
 from app.science.distances import efd_distances
 from app.science.distortion import dented, stretched
 from app.science.frames import Pyramid
+from app.science.trials import Accuracy
 from app.services.analysis import Columns, HintJson, describe
 from app.services.experiments.library import Library, sample
 from app.services.experiments.progress import Progress
 from app.services.ranking import Method
-from app.services.tree_training import Accuracy
 
 Kind = Literal["stretch", "random"]
 Novelty = Literal["distorted", "new_specimen", "new_taxon"]

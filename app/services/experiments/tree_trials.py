@@ -13,11 +13,11 @@ from app.science.examples import COLUMN, Examples
 from app.science.glossary import GROUPS, PAPER_GROUPS, Group, in_groups
 from app.science.induction import Growth, grow_tree
 from app.science.tree import node_count
-from app.science.trials import k_fold, left_out_is_right
+from app.science.trials import Accuracy, k_fold, left_out_is_right
 from app.services.experiments.library import Library, sample
 from app.services.experiments.progress import Progress
-from app.services.tree_names import Level
-from app.services.tree_training import DEFAULT_GROUPS, Accuracy, Recipe, training_set
+from app.services.trees.names import Level
+from app.services.trees.training import DEFAULT_GROUPS, Recipe, training_set
 
 STAGES = 5
 # The paper's library had 82 classes, of ten samples at most.

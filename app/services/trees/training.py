@@ -1,23 +1,21 @@
 """Which specimens a tree is grown on, and how."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, Row, func, select
 
-from app.science.arrays import Mask
 from app.science.examples import Examples, feature_row
 from app.science.glossary import GROUPS, READABLE_GROUPS, Group, in_groups
 from app.science.grafting import Router
 from app.science.induction import Growth, grow_tree
 from app.science.pruning import limited, pruned
 from app.science.tree import MAX_DEPTH, Tree
+from app.science.trials import Accuracy
 from app.services.names import Name, name_key
 from app.services.store import Store
-from app.services.tree_names import Level, Naming
+from app.services.trees.names import Level, Naming
 from app.storage.mirror import read_taxa
 from app.storage.tables import IN_LIBRARY, collections, specimen_details, specimens, taxa
 from app.vision.specimens import PIPELINE_VERSION
@@ -59,20 +57,6 @@ class TreeOptions(GrowthOptions):
         if self.prune:
             tree = Router(examples).recounted(pruned(tree))
         return limited(tree, self.max_leaves) if self.max_leaves else tree
-
-
-@dataclass(frozen=True)
-class Accuracy:
-    """How many of `specimens` were named rightly. `rate` is null if there are none."""
-
-    specimens: int
-    right: int
-    rate: float | None
-
-    @classmethod
-    def of(cls, outcomes: Mask | Sequence[bool]) -> Self:
-        right = int(np.count_nonzero(outcomes))
-        return cls(len(outcomes), right, right / len(outcomes) if len(outcomes) else None)
 
 
 class Recipe(TreeOptions):

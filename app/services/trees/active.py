@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, inser
 
 from app.science.tree import FeatureValues, Tree, predict, tree_to_json
 from app.services.store import Store
-from app.services.tree_names import Naming
-from app.services.tree_training import Recipe, training_set
+from app.services.trees.names import Naming
+from app.services.trees.training import Recipe, training_set
 from app.storage.database import Write
 from app.storage.mirror import ActiveTree, Snapshot
 from app.storage.tables import collections, trees

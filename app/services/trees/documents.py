@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from app.science.glossary import FEATURES
 from app.services.documents import render
-from app.services.tree_versions import Opened
-from app.services.tree_views import show_key, show_rules
+from app.services.trees.versions import Opened
+from app.services.trees.views import show_key, show_rules
 
 
 def rules_text(opened: Opened) -> str:

@@ -16,8 +16,8 @@ from app.science.induction import grow_branch
 from app.science.tree import MAX_DEPTH, Condition, Leaf, Split, Tree, nodes
 from app.services.names import Name
 from app.services.store import Store
-from app.services.tree_training import GrowthOptions
-from app.services.tree_versions import Opened, grown_apart
+from app.services.trees.training import GrowthOptions
+from app.services.trees.versions import Opened, grown_apart
 
 
 @dataclass(frozen=True)

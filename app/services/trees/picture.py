@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from app.science.glossary import FEATURES_BY_NAME
 from app.services.documents import counted, render
-from app.services.tree_versions import Opened
-from app.services.tree_views import LeafNode, Node, SplitNode, walk
+from app.services.trees.versions import Opened
+from app.services.trees.views import LeafNode, Node, SplitNode, walk
 
 # Unless a depth is asked for, a picture folds its branches until it has no more rows than this.
 MAX_ROWS = 128

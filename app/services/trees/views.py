@@ -7,7 +7,7 @@ from itertools import count
 
 from app.science.glossary import FEATURES_BY_NAME
 from app.science.tree import Condition, Leaf, Tree, paths, rule_lines, tightest
-from app.services.tree_names import Naming
+from app.services.trees.names import Naming
 
 
 @dataclass(frozen=True)

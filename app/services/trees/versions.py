@@ -13,17 +13,17 @@ from app.errors import Conflict, InvalidInput, NotFound
 from app.science.examples import Examples
 from app.science.grafting import relabelled
 from app.science.tree import Tree, tree_from_json
-from app.science.trials import k_fold
+from app.science.trials import Accuracy, k_fold
 from app.services.collections import DEFAULT, collection_named
 from app.services.filters import Filters, find_scope
 from app.services.names import Name, name_key
 from app.services.paging import Page, Paging, fetch_page
 from app.services.pool import call_apart
 from app.services.store import Store
-from app.services.tree_names import Naming, known_taxon
-from app.services.tree_training import Accuracy, Recipe, TreeOptions, training_set
-from app.services.tree_views import Node, show_nodes
-from app.services.trees import AUTOMATIC, Origin, add_version, deactivate, is_stale
+from app.services.trees.active import AUTOMATIC, Origin, add_version, deactivate, is_stale
+from app.services.trees.names import Naming, known_taxon
+from app.services.trees.training import Recipe, TreeOptions, training_set
+from app.services.trees.views import Node, show_nodes
 from app.storage.database import Write
 from app.storage.mirror import Snapshot
 from app.storage.tables import collections, trees

@@ -6,13 +6,14 @@ from app.science.arrays import Mask
 from app.science.examples import Examples
 from app.science.grafting import Router, grafted, locate, without_dead_branches
 from app.science.tree import Leaf, Tree, node_count, nodes
+from app.science.trials import Accuracy
 from app.services.store import Store
-from app.services.tree_edits import Edit, Site
-from app.services.tree_names import Naming
-from app.services.tree_training import Accuracy, training_set
-from app.services.tree_versions import WholeTree, open_tree, version_row
-from app.services.tree_views import show_nodes
-from app.services.trees import add_version
+from app.services.trees.active import add_version
+from app.services.trees.edits import Edit, Site
+from app.services.trees.names import Naming
+from app.services.trees.training import training_set
+from app.services.trees.versions import WholeTree, open_tree, version_row
+from app.services.trees.views import show_nodes
 from app.storage.columns import now
 
 NAMES_IN_A_WARNING = 5
