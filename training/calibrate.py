@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from app.science.arrays import Floats, Integers, Mask, Outline, Pixels
 from app.science.calibration import Calibration, taxon_distances, weigh
 from app.science.distances import efd_distances, efd_signature, smallest
-from app.science.fusion import fused_distances, point_of
+from app.science.fusion import fused_distances
 from app.science.shape import rank_shapes
 from app.vision.hints import Polygon
 from app.vision.networks import Networks
@@ -93,7 +93,7 @@ def searches(library: list[Description], taxa: Integers) -> dict[str, Search]:
     def best(query: Description, allowed: Mask) -> tuple[Integers, Floats]:
         rows = np.flatnonzero(allowed)
         distances = fused_distances(query.embedding, no_scale, vectors, no_scale[None])[rows]
-        return taxon_distances(distances, taxa[rows], lambda at: point_of(vectors[rows[at]]))
+        return taxon_distances(distances, taxa[rows], lambda at: vectors[rows[at]])
 
     def efd(query: Description, allowed: Mask) -> tuple[Integers, Floats]:
         return taxon_distances(efd_distances(efd_signature(query.efd), signatures)[allowed], taxa[allowed])

@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from app.science.arrays import Floats, Integers, Mask
 
@@ -69,8 +67,3 @@ class Blocks:
         end = len(self.blocks)
         start = end - 1 if end and len(self.blocks[-1]) < BLOCK_ROWS else end
         return self.spliced(start, end, np.concatenate([*self.blocks[start:], rows]))
-
-
-def widened(table: Floats) -> NDArray[np.float32]:
-    """A float32 copy of a table. From float16, OpenCV makes one over ten times as quickly as NumPy."""
-    return np.asarray(cv2.add(table, 0.0, dtype=cv2.CV_32F))

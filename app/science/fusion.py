@@ -1,17 +1,18 @@
 """The distance of `method=best`: appearance, outline and size in one number.
 
-A fused vector is a point [appearance, form] and then its squared length, so the distances to a whole library
-are one matrix product. It loses nothing as float16: the point is rounded, and the square comes in two parts.
+A fused vector is [appearance, form], and loses nothing when kept as float16.
 """
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from app.science.arrays import Floats, Mask
-from app.science.blocks import Blocks, widened
+from app.science.blocks import Blocks
+from app.science.halves import squared_distances, widened
 from app.science.measurements import Measurements
 from app.science.metric import Metric
 
@@ -27,7 +28,6 @@ FORM_WEIGHTS = {
     "dorsiventrality": 0.1,
 }
 FORM_SIZE = len(FORM_WEIGHTS)
-SQUARE_PARTS = 2
 
 # Differences in log length, width and stria density that a species' own valves commonly show. Valves shorten
 # with each division, but keep their width and striae.
@@ -55,16 +55,12 @@ def fused_vector(appearance: Floats, features: Mapping[str, float | None]) -> Fl
     return joined(appearance, form * np.array([*FORM_WEIGHTS.values()], np.float32))
 
 
-def point_of(vectors: Floats) -> Floats:
-    return vectors[..., :-SQUARE_PARTS]
-
-
 def appearance_of(vectors: Floats) -> Floats:
-    return point_of(vectors)[..., :-FORM_SIZE]
+    return vectors[..., :-FORM_SIZE]
 
 
 def form_of(vectors: Floats) -> Floats:
-    return point_of(vectors)[..., -FORM_SIZE:]
+    return vectors[..., -FORM_SIZE:]
 
 
 def under_metric(vectors: Floats, metric: Metric) -> Floats:
@@ -75,10 +71,7 @@ def under_metric(vectors: Floats, metric: Metric) -> Floats:
 
 def joined(appearance: Floats, form: Floats) -> Floats:
     direction = appearance / (np.linalg.norm(appearance, axis=-1, keepdims=True) + 1e-9)
-    point = np.concatenate([direction, form], axis=-1, dtype=np.float16)
-    square = np.square(point, dtype=np.float64).sum(axis=-1, keepdims=True)
-    rounded = square.astype(np.float16)
-    return np.concatenate([point, rounded, (square - rounded).astype(np.float16)], axis=-1, dtype=np.float32)
+    return np.concatenate([direction, form], axis=-1, dtype=np.float16).astype(np.float32)
 
 
 def size_vector(measurements: Measurements) -> Floats:
@@ -89,19 +82,16 @@ def size_vector(measurements: Measurements) -> Floats:
 
 def fused_distances(query: Floats, query_size: Floats, vectors: Floats, sizes: Floats) -> Floats:
     """From one specimen to each row of (n, d) vectors and (n, 3) sizes, in float64."""
-    squares = point_of(_squared_gaps(query, vectors)).sum(axis=1)
+    squares = _squared_gaps(query, vectors).sum(axis=1)
     return np.asarray(squares + _size_penalties(query_size.astype(np.float64), sizes))
 
 
 def scan_fused(query: Floats, query_size: Floats, vectors: Blocks, sizes: Floats, allowed: Mask) -> Floats:
     """`fused_distances` to the allowed rows of a whole library: quickly, and only to float32's precision."""
-    query = query.astype(np.float32)
-    weights = np.concatenate([-2 * point_of(query), np.ones(SQUARE_PARTS, np.float32)])
-    distances = vectors.scan(lambda block: widened(block) @ weights, allowed)
-    distances += query[-SQUARE_PARTS:].sum()
+    distances = vectors.scan(partial(squared_distances, query.astype(np.float16)), allowed)
     if not np.isnan(query_size).all():
         distances += _size_penalties(query_size, sizes)[allowed]
-    return np.asarray(np.maximum(distances, 0, out=distances))
+    return distances
 
 
 def _squared_gaps(query: Floats, vectors: Floats) -> Floats:

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.science.arrays import Floats, Integers, Mask, Outline
-from app.science.blocks import Blocks, widened
+from app.science.blocks import Blocks
 from app.science.diffusion import NeighbourGraph
 from app.science.distances import smallest
 from app.science.elastic import POINTS, REACHES, Contours, bends, elastic_distances
 from app.science.geometry import find_pose
+from app.science.halves import squared_distances, widened
 from app.science.outline import perimeter, resample, turning
 
 KEY_HARMONICS = 8
@@ -90,9 +91,7 @@ def _contours(vectors: Floats) -> Contours:
 
 
 def _key_distances(query: Floats, vectors: Floats, size: int = KEY_SIZE) -> Floats:
-    gaps = widened(vectors[:, :size])
-    gaps -= query[:size]
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", gaps, gaps)))
+    return np.sqrt(squared_distances(query[:size], vectors[:, :size]))
 
 
 def shape_distances(query: Floats, vectors: Floats) -> Floats:
@@ -123,7 +122,7 @@ class ShapeSearch:
     """One query against the allowed rows of a library. Their keys are scanned once, for all its questions."""
 
     def __init__(self, query: Floats, vectors: Blocks, allowed: Mask) -> None:
-        self._query, self._vectors = query.astype(np.float32), vectors
+        self._query, self._vectors = query.astype(np.float16), vectors
         self._rows = np.flatnonzero(allowed)
         self._is_coarse = len(self._rows) > COARSE_POOL
         size = COARSE_KEY_SIZE if self._is_coarse else KEY_SIZE
@@ -131,7 +130,7 @@ class ShapeSearch:
 
     def rank(self, k: int, *, rerank: bool = True) -> ShapeRanking:
         query, pool = self._query, self._pool(self._rows, self._keys, max(k, POOL))
-        vectors, distances = widened(self._vectors[pool]), np.full(len(pool), np.inf)
+        vectors, distances = self._vectors[pool], np.full(len(pool), np.inf)
 
         def align(members: Integers) -> None:
             members = members[np.isinf(distances[members])]
@@ -139,7 +138,7 @@ class ShapeSearch:
                 distances[members] = shape_distances(query, vectors[members])
 
         if rerank:
-            graph = NeighbourGraph(np.vstack([query[:KEY_SIZE], vectors[:, :KEY_SIZE]]))
+            graph = NeighbourGraph(widened(np.vstack([query[:KEY_SIZE], vectors[:, :KEY_SIZE]])))
             reached = graph.spread(np.eye(1, len(pool) + 1)[0])[1:]
             align(np.union1d(np.arange(len(pool))[:SHORTLIST], smallest(-reached, SHORTLIST)))
             order = _order_by_neighbours(graph, distances)[:k]

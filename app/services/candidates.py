@@ -7,10 +7,9 @@ import numpy as np
 from sqlalchemy import Row
 
 from app.science.arrays import Floats, Mask
-from app.science.blocks import widened
 from app.science.calibration import Verdict, assess, taxon_distances
 from app.science.distances import smallest
-from app.science.fusion import point_of
+from app.science.halves import widened
 from app.services.analysis import Columns
 from app.services.ranking import CANDIDATES, Ranking
 from app.services.taxa import Measure
@@ -66,7 +65,7 @@ def find_candidates(
     taxon_ids = index["taxon_id"]
     voter_taxa = taxon_ids[ranking.voters]
     vectors = ranking.vectors
-    vectors_at = None if vectors is None else lambda at: point_of(widened(vectors[ranking.voters[at]]))
+    vectors_at = None if vectors is None else lambda at: widened(vectors[ranking.voters[at]])
     present, distances = taxon_distances(ranking.voter_distances, voter_taxa, vectors_at)
     assessment = assess(present, distances, taxa.genus_of, ranking.calibration, CANDIDATES)
     candidates = []

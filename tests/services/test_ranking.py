@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.science.fusion import SIZE_PENALTY, SIZE_TOLERANCE, joined, point_of
+from app.science.fusion import SIZE_PENALTY, SIZE_TOLERANCE, joined
 from app.services.analysis import analyse
 from app.services.ranking import ROUNDING, rank_best, rank_efd, rank_shape
 from app.storage.index import Index
@@ -71,7 +71,7 @@ def brute_force(method, query, columns):
     if method == "efd":
         return gaps("signature").sum(axis=1)
     mismatch = np.nan_to_num(np.clip((gaps("size") / SIZE_TOLERANCE - 0.5) / 2.5, 0, 1))
-    return (point_of(gaps("embedding")) ** 2).sum(axis=1) + (mismatch * SIZE_PENALTY).sum(axis=1)
+    return (gaps("embedding") ** 2).sum(axis=1) + (mismatch * SIZE_PENALTY).sum(axis=1)
 
 
 @pytest.mark.parametrize("method", ["best", "efd"])

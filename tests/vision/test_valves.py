@@ -6,7 +6,6 @@ import pytest
 
 from app.errors import InvalidInput
 from app.formats.images import decode
-from app.science.fusion import point_of
 from app.science.overlap import overlap
 from app.vision import synthetic
 from app.vision.hints import Box, Point, Polygon
@@ -22,7 +21,7 @@ def describe(pixels, um_per_px=0.1, hint=None, subject="diatom"):
 
 
 def distance(first, second):
-    return float((point_of(first.embedding - second.embedding) ** 2).sum())
+    return float(((first.embedding - second.embedding) ** 2).sum())
 
 
 @pytest.fixture(scope="module")
