@@ -37,24 +37,25 @@ def _no_outside_store(monkeypatch):
             monkeypatch.delenv(name)
 
 
+@pytest.fixture
+def postgres_url(postgres_server):
+    """The address of a new, empty database."""
+    from sqlalchemy import make_url
+
+    name = f"frustule_test_{uuid.uuid4().hex}"
+    postgres_server.execute(f"CREATE DATABASE {name}")
+    url = make_url(os.environ["FRUSTULE_TEST_POSTGRES"]).set(database=name)
+    yield url.render_as_string(hide_password=False)
+    postgres_server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def settings(request, tmp_path):
     """Settings for a new, empty store; a test that uses them runs on both databases."""
-    from sqlalchemy import make_url
-
     from app.settings import Settings
 
-    if request.param == "sqlite":
-        yield Settings(data=tmp_path / "store", admin_key=ADMIN_KEY)
-        return
-    server = request.getfixturevalue("postgres_server")
-    name = f"frustule_test_{uuid.uuid4().hex}"
-    server.execute(f"CREATE DATABASE {name}")
-    url = make_url(os.environ["FRUSTULE_TEST_POSTGRES"]).set(database=name)
-    yield Settings(
-        data=tmp_path / "store", admin_key=ADMIN_KEY, database_url=url.render_as_string(hide_password=False)
-    )
-    server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    url = request.getfixturevalue("postgres_url") if request.param == "postgresql" else None
+    return Settings(data=tmp_path / "store", admin_key=ADMIN_KEY, database_url=url)
 
 
 @pytest.fixture

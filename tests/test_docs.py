@@ -1,15 +1,15 @@
-import re
-from pathlib import Path
+"""The manual names all that it should, and nothing that is not there. `test_examples` runs its examples."""
 
+import re
+from importlib.util import find_spec
+
+import pytest
 from typer.main import get_command
 
 from app.api.application import create_app
 from app.cli import cli
 from app.settings import Settings
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+from tests.manual import FENCED, MANUAL, PAGES, ROOT
 
 
 def commands(command, words):
@@ -34,12 +34,34 @@ def test_every_route_that_the_manual_names_exists():
     routes = {
         (method.upper(), re.sub(r"\{\w+_id\}", "{id}", path)) for path in paths for method in paths[path]
     }
-    named = set(re.findall(r"`(GET|POST|PUT|PATCH|DELETE) (/v1/[^`?]+)", MANUAL))
+    named = set(re.findall(r"`(GET|POST|PUT|PATCH|DELETE) (/[^`?]+)", MANUAL))
     assert named
     assert named <= routes
 
 
-def test_links_between_pages_lead_somewhere():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), (page.name, target)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading_in_it(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        target = (page.parent / name).resolve() if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", FENCED.sub("", PAGES[target]), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], (
+                name
+            )
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES if f"(docs/{page.name})" not in PAGES[ROOT / "README.md"]] == [
+        "README.md"
+    ]
+
+
+def test_every_file_module_and_target_that_the_manual_names_exists():
+    files = re.findall(r"`((?:app|tests|docs|benchmarks|training|deploy|\.ci)/[\w./-]*)`", MANUAL)
+    modules = re.findall(r"python -m ([\w.]*\w)\s", MANUAL)
+    targets = re.findall(r"(?:^|`)make (\w+)", "\n".join(re.findall(r"`[^`]+`", MANUAL)), re.MULTILINE)
+    assert all([files, modules, targets])
+    assert [name for name in files if not (ROOT / name).exists()] == []
+    assert [name for name in modules if not find_spec(name)] == []
+    assert [name for name in targets if f"\n{name}:" not in (ROOT / "Makefile").read_text()] == []
