@@ -1,11 +1,11 @@
-"""An import as a job. A file is stored together with its line of the report, so none is counted twice."""
+"""An import as a job: sending it, running it, and reading what became of each file."""
 
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, select
 
 from app.errors import InvalidInput
 from app.formats.grids import MAX_SHEET_BYTES
@@ -13,20 +13,19 @@ from app.formats.import_plan import ImportPlan, plan_import
 from app.formats.sources import Source, uploaded_source
 from app.services import jobs
 from app.services.collections import DEFAULT, Collection, collection_named
-from app.services.importing import Import, Outcome
+from app.services.import_reports import Report, Status
+from app.services.importing import Import
 from app.services.job_runs import Run
 from app.services.names import storable
 from app.services.paging import Page, Paging, fetch_page
 from app.services.samples import sample_row
 from app.services.scale import Scale
 from app.services.store import Store
-from app.storage.database import Write
 from app.storage.files import NewFile
 from app.storage.job_tables import imported_files
 
 KIND = "import"
 
-Status = Literal["accepted", "already_there", "refused", "skipped", "unlisted"]
 Files = Sequence[tuple[str, BinaryIO]]
 
 
@@ -74,7 +73,7 @@ def run_import(run: Run) -> dict[str, Any]:
         collection = _destination(connection, asked["collection"], asked["sample_id"])
     source = uploaded_source(run.inputs("upload"))
     plan = _plan(source, dict(run.inputs("sheet")).get(""), asked["sample_id"])
-    report = _Report(run, run.job.result or _begin_report(run, plan), run.job.done)
+    report = Report.resume(run, plan)
     scale = Scale(asked["um_per_px"], asked["scale_source"]) if asked["um_per_px"] else None
     isolated = run.attempt > 1  # a file may be what ended the last attempt
     work = Import(
@@ -99,58 +98,6 @@ def list_imported_files(store: Store, job_id: int, wanted: ReportFilter) -> Page
             lambda rows: [ImportedFile(**row._mapping) for row in rows],
             imported_files.c.id,
         )
-
-
-@dataclass
-class _Report:
-    run: Run
-    tally: dict[str, int]
-    done: int
-
-    def add(self, write: Write, outcome: Outcome) -> None:
-        item, stored = outcome.item, outcome.stored
-        line = _line(
-            self.run, item.path, outcome.status, item.row, outcome.cause, stored.image_id if stored else None
-        )
-        tally = self.tally | {outcome.status: self.tally[outcome.status] + 1}
-        tally["unassigned"] += bool(stored and stored.is_unassigned)
-        write.connection.execute(insert(imported_files), line)
-        self.run.record(write, done=self.done + 1, result=tally)
-        self.tally, self.done = tally, self.done + 1
-
-
-def _begin_report(run: Run, plan: ImportPlan) -> dict[str, int]:
-    """Account for all that needs no decoding."""
-    lines = [
-        *(_line(run, refusal.name, "refused", refusal.row, refusal.cause) for refusal in plan.refusals),
-        *(_line(run, path, "skipped") for path in plan.skipped),
-        *(_line(run, path, "unlisted") for path in plan.unlisted),
-    ]
-    tally = {
-        "accepted": 0,
-        "already_there": 0,
-        "refused": len(plan.refusals),
-        "skipped": len(plan.skipped),
-        "unlisted": len(plan.unlisted),
-        "unassigned": 0,
-    }
-    with run.store.database.write() as write:
-        run.record(write, done=0, total=len(plan.items), result=tally)
-        if lines:
-            write.connection.execute(insert(imported_files), lines)
-    return tally
-
-
-def _line(
-    run: Run,
-    file: str,
-    status: Status,
-    row: int | None = None,
-    cause: str | None = None,
-    image_id: int | None = None,
-) -> dict[str, Any]:
-    text = {"file": storable(file), "cause": cause and storable(cause)}
-    return {"job_id": run.job.id, "row": row, "status": status, "image_id": image_id, **text}
 
 
 def _plan(source: Source, sheet: BinaryIO | None, sample_id: int | None) -> ImportPlan:

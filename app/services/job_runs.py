@@ -53,7 +53,7 @@ class Run:
         if not write.connection.execute(self._own_row().values(done=done, **values)).rowcount:
             raise Superseded(f"Job {self.job.id} was cancelled, or taken over by another server.")
 
-    def _end(self, state: State, **values: Any) -> None:
+    def end(self, state: State, **values: Any) -> None:
         with self.store.database.write() as write:
             if write.connection.execute(self._own_row().values(**values)).rowcount:
                 made = self.outputs if state == "done" else {}
@@ -61,7 +61,7 @@ class Run:
                 add_files(write.connection, self.job.id, files)
                 finish(write.connection, self.job.id, state)
 
-    def _wait(self, cause: str) -> None:
+    def wait(self, cause: str) -> None:
         with suppress(StoreUnavailable, Busy), self.store.database.write() as write:
             waiting = {"state": "queued", "error": cause, "attempts_without_progress": 0}
             write.connection.execute(self._own_row().values(waiting))
@@ -83,16 +83,17 @@ class Queue:
     def step(self, store: Store) -> None:
         if (run := self.claim(store)) is None:
             return
+        log.info("Job %d starts: %s, attempt %d.", run.job.id, self.kind, run.attempt)
         try:
-            run._end("done", result=self.work(run), done=func.coalesce(jobs.c.total, jobs.c.done))
+            run.end("done", result=self.work(run), done=func.coalesce(jobs.c.total, jobs.c.done))
         except (StoreUnavailable, Busy) as error:
-            run._wait(str(error))
+            run.wait(str(error))
             raise
         except FrustuleError as error:
-            run._end("failed", error=storable(str(error)))
+            run.end("failed", error=storable(str(error)))
         except Exception as error:
             log.exception("Job %d failed.", run.job.id)
-            run._end("failed", error=f"Frustule failed ({type(error).__name__}); its log has the cause.")
+            run.end("failed", error=f"Frustule failed ({type(error).__name__}); its log has the cause.")
 
     def claim(self, store: Store) -> Run | None:
         with store.database.write() as write:

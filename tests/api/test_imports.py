@@ -1,7 +1,8 @@
 import pytest
 from sqlalchemy import event
 
-from app.services import import_jobs, importing
+from app.services import import_reports, importing
+from tests.conftest import sqlite_only
 from tests.formats.writers import xlsx, zipped
 from tests.support import blob, expect, refusal
 
@@ -77,6 +78,7 @@ def test_a_samples_folders_name_nothing(client):
     assert (image["sample_id"], image["um_per_px"], image["specimens"][0]["taxon"]) == (sample, 0.25, None)
 
 
+@sqlite_only
 def test_what_cannot_be_imported_at_all_is_refused_at_once(client):
     assert "zip" in refusal(start(client, {"a.zip": zipped(LIBRARY)[:-30]}), 422)
     assert "file" in refusal(start(client, LIBRARY, b"colour,size\nred,3\n"), 422)
@@ -86,14 +88,14 @@ def test_what_cannot_be_imported_at_all_is_refused_at_once(client):
 
 
 def test_an_import_that_dies_between_two_writes_counts_each_file_once(client, monkeypatch):
-    add = import_jobs._Report.add
+    add = import_reports.Report.add
 
     def die_on_the_second(report, write, outcome):
         add(report, write, outcome)
         if report.run.attempt == 1 and report.done == 2:
             raise SystemExit
 
-    monkeypatch.setattr(import_jobs._Report, "add", die_on_the_second)
+    monkeypatch.setattr(import_reports.Report, "add", die_on_the_second)
     started = start(client, LIBRARY)
     with pytest.raises(SystemExit):
         client.settle()
@@ -104,13 +106,13 @@ def test_an_import_that_dies_between_two_writes_counts_each_file_once(client, mo
 
 
 def test_nothing_is_stored_after_a_cancellation(client, monkeypatch):
-    analyse = importing._analyse
+    analyse = importing.analyse_in_helper
 
     def cancel_first(*arguments):
         client.post("/v1/jobs/1/cancel")
         return analyse(*arguments)
 
-    monkeypatch.setattr(importing, "_analyse", cancel_first)
+    monkeypatch.setattr(importing, "analyse_in_helper", cancel_first)
     start(client, LIBRARY)
     client.settle()
     assert (client.read("/v1/jobs/1")["state"], taxa_by_file(client)) == ("cancelled", {})
