@@ -30,7 +30,9 @@ const VIEWS = new Map([
   ["key", [showKey, "key"]],
 ]);
 
+const ENDED = "The session has ended. Sign in again.";
 let visit = new AbortController();
+let wasSignedIn = false;
 
 function leave() {
   visit.abort();
@@ -65,21 +67,23 @@ async function route() {
   const root = leave();
   try {
     await loadWorkspace();
+    wasSignedIn = true;
     if (!root.isConnected) return;
     showMasthead(tab);
     await show(root, visit.signal, ...rest.map((part) => (/^\d+$/.test(part) ? Number(part) : part)));
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     if (!root.isConnected) return;
-    if (error.status === 401) return askToSignIn();
-    fill(
-      root,
-      emptyState("This cannot be shown", error.message, el("button", { onclick: route }, "Try again")),
-    );
+    if (error.status === 401) return askToSignIn(wasSignedIn && ENDED);
+    const action =
+      error.status === 404
+        ? el("a.button", { href: `#/${tab}` }, "Go back")
+        : el("button", { onclick: route }, "Try again");
+    fill(root, emptyState("This cannot be shown", error.message, action));
   }
 }
 
-onSignedOut(() => workspace.user && askToSignIn("The session has ended. Sign in again."));
+onSignedOut(() => workspace.user && askToSignIn(ENDED));
 addEventListener("hashchange", route);
 // Handlers need not catch: whatever the service refuses is shown with its cause.
 addEventListener("unhandledrejection", (event) => {

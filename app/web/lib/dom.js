@@ -19,16 +19,26 @@ export function setVars(node, vars) {
   for (const [name, value] of Object.entries(vars)) node.style.setProperty(`--${name}`, value);
 }
 
-function build(create, selector, rest) {
-  const [tag, ...classes] = selector.split(".");
-  const node = create(tag);
-  node.classList.add(...classes);
-  const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
+/** Null and false are left out, except where an ARIA state needs the word. */
+export function setAttributes(node, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (name === "vars") setVars(node, value);
     else if (name.startsWith("aria-") && value != null) node.setAttribute(name, value);
     else if (value != null && value !== false) node.setAttribute(name, value === true ? "" : value);
   }
+}
+
+/** Where a pointer event is, in a drawing's own units. */
+export function pointIn(drawing, { clientX, clientY }) {
+  const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(drawing.getScreenCTM().inverse());
+  return [x, y];
+}
+
+function build(create, selector, rest) {
+  const [tag, ...classes] = selector.split(".");
+  const node = create(tag);
+  node.classList.add(...classes);
+  if (rest[0]?.constructor === Object) setAttributes(node, rest.shift());
   return fill(node, rest);
 }

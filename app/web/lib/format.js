@@ -19,7 +19,7 @@ export const MEASURES = {
   width_um: { label: "Width", unit: "µm" },
   striae_per_10um: { label: "Striae", unit: "/10 µm" },
 };
-const RANK_WORDS = /((?<=^|\s)(?:cf|aff|spp?|var|f|ssp|subsp)\.(?=\s|$))/;
+const RANK_WORDS = /((?<=^|\s)(?:cf|aff|spp?|var|fo?|ssp|subsp)\.?(?=\s|$))/;
 
 /** In italics, but for words such as "var." and "cf.". */
 export function taxonName(name) {
@@ -33,6 +33,10 @@ export function taxonName(name) {
 export function naming({ taxon, doubt, rejected }) {
   if (rejected) return "Rejected";
   return taxon ? [taxonName(taxon), doubt && ` (${DOUBTS[doubt]})`] : "No name";
+}
+
+export function flagChips(flags) {
+  return flags.map((flag) => el("span.chip", FLAGS[flag] ?? flag));
 }
 
 /** A share is never rounded to certainty, nor to nothing. */
@@ -57,8 +61,22 @@ export function span(low, high) {
   return from === to ? `${from}` : `${from}–${to}`;
 }
 
+export function size({ length_um, width_um, length_px, width_px }) {
+  return length_um
+    ? `${decimal(length_um)} × ${decimal(width_um)} µm`
+    : `${Math.round(length_px)} × ${Math.round(width_px)} px`;
+}
+
+export function scaleText(umPerPx) {
+  return `${Number(umPerPx.toPrecision(4))} µm/px`;
+}
+
+export function whole(number) {
+  return number.toLocaleString("en");
+}
+
 export function counted(number, one, many = `${one}s`) {
-  return `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+  return `${whole(number)} ${number === 1 ? one : many}`;
 }
 
 export function moment(text) {
@@ -69,6 +87,14 @@ export function moment(text) {
 export function roundLength(most) {
   const power = 10 ** Math.floor(Math.log10(most));
   return Number((power * ([5, 2].find((step) => step * power <= most) ?? 1)).toPrecision(1));
+}
+
+/** The parts of a typed list, without the blank ones. */
+export function typedList(text, separator) {
+  return text
+    .split(separator)
+    .map((part) => part.trim())
+    .filter(Boolean);
 }
 
 /** A typed number, with a decimal point or comma: null if blank, NaN if it is none. */

@@ -9,8 +9,8 @@ const SIDE = 512;
 // Within one visit a browser reuses an <img>'s picture without asking, unless its address differs.
 const redrawn = new Map();
 
-export function thumbnailUrl(specimenId) {
-  return `/v1/specimens/${specimenId}/upright?size=280${redrawn.get(specimenId) ?? ""}`;
+export function thumbnailUrl(specimenId, side = 280) {
+  return `/v1/specimens/${specimenId}/upright?size=${side}${redrawn.get(specimenId) ?? ""}`;
 }
 
 export function noteRedrawn(specimenId) {

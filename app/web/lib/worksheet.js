@@ -89,6 +89,10 @@ export class Worksheet {
     return this.#queue;
   }
 
+  withStatus(status) {
+    return this.valves.filter((valve) => valve.status === status);
+  }
+
   /** The valves of one status by name, the surest first. Groups keep their order as they empty. */
   groups(status) {
     const surest = new Map();
@@ -100,12 +104,7 @@ export class Worksheet {
     const isUnsure = (valve) => status === "open" && sureness(valve) < LEAST_SURE;
     const nameOf = (valve) => (status === "rejected" || isUnsure(valve) ? null : proposedName(valve));
     const rank = ({ name, isTaxon }) => (status !== "open" ? 0 : isTaxon ? surest.get(name) : -1);
-    return [
-      ...Map.groupBy(
-        this.valves.filter((valve) => valve.status === status),
-        nameOf,
-      ),
-    ]
+    return [...Map.groupBy(this.withStatus(status), nameOf)]
       .map(([name, items]) => ({
         name: name ?? (status === "open" ? "Like nothing in the library" : "Rejected"),
         isTaxon: name != null,

@@ -1,4 +1,4 @@
-// Modal dialogs and their fields.
+// Modal dialogs.
 
 import { el, fill } from "../lib/dom.js";
 
@@ -32,20 +32,16 @@ export function ask({ title, body, action, danger = false, submit = (values) => 
   });
 }
 
-export function field(label, control, hint) {
-  return el("div.field", el("label", el("span", label), control), hint && el("small", hint));
+/** Resolves to null unless `act` has been done. */
+export function warn(title, loss, action, act) {
+  return ask({ title, body: el("p", loss), action, danger: true, submit: act });
 }
 
-export function input(name, value, attributes = {}) {
-  return el("input", { name, value, autocomplete: "off", spellcheck: "false", ...attributes });
-}
-
-/** `options` are pairs of a value and its label. */
-export function select(name, options, chosen, attributes = {}) {
-  const option = ([value, label]) => el("option", { value, selected: value === chosen }, label);
-  return el("select", { name, ...attributes }, options.map(option));
-}
-
-export function checkbox(name, label, attributes = {}) {
-  return el("label.check", el("input", { type: "checkbox", name, ...attributes }), label);
+/** Each problem is `{name, cause}`, perhaps with a `row` or an `href`. */
+export function showProblems(title, problems) {
+  const entry = ({ name, cause, row, href }) => [
+    el("dt", row && `Row ${row}: `, href ? el("a", { href }, name) : name),
+    el("dd", cause),
+  ];
+  return ask({ title, body: el("dl.problems", problems.map(entry)) });
 }

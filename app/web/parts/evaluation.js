@@ -4,6 +4,8 @@ import { followJob, getAll, send } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { workspace } from "../lib/workspace.js";
+import { field, input } from "./controls.js";
+import { ask } from "./dialog.js";
 import { Progress } from "./progress.js";
 
 export async function evaluationPanel(signal) {
@@ -13,11 +15,7 @@ export async function evaluationPanel(signal) {
   );
   const progress = new Progress();
   const report = el("span");
-  const start = el(
-    "button",
-    { onclick: () => follow(send("POST", "/v1/evaluations", { collection })) },
-    "Evaluate",
-  );
+  const start = el("button", { onclick: () => askToStart(collection).then(follow) }, "Evaluate…");
 
   function offer(job) {
     const href = `/v1/evaluations/${job.id}/report.html`;
@@ -30,15 +28,11 @@ export async function evaluationPanel(signal) {
   }
 
   async function follow(job) {
+    if (!job) return;
+    const show = ({ stage, done, total }) => progress.update(stage ?? "Waiting", done, total);
     start.disabled = true;
     try {
-      offer(
-        await followJob(
-          await job,
-          ({ stage, done, total }) => progress.update(stage ?? "Waiting", done, total),
-          signal,
-        ),
-      );
+      offer(await followJob(job, show, signal));
     } finally {
       start.disabled = false;
       progress.hide();
@@ -49,7 +43,7 @@ export async function evaluationPanel(signal) {
     jobs.findLast(({ state }) => states.includes(state)),
   );
   if (finished) offer(finished);
-  if (unfinished) follow(unfinished);
+  follow(unfinished);
   return el(
     "section",
     el("h2", "Evaluation"),
@@ -57,4 +51,17 @@ export async function evaluationPanel(signal) {
     el("p.actions", start, report),
     progress.element,
   );
+}
+
+function askToStart(collection) {
+  const body = [
+    el("p", "This takes a few minutes on a large library. You can leave this view meanwhile."),
+    field(
+      "Specimens to distort",
+      input("queries", 50, { type: "number", min: 1, required: true }),
+      "Each takes about a second. More of them give surer curves.",
+    ),
+  ];
+  const submit = ({ queries }) => send("POST", "/v1/evaluations", { collection, queries: Number(queries) });
+  return ask({ title: "Evaluate the library", body, action: "Start", submit });
 }

@@ -1,7 +1,7 @@
 // All that speaks for a name: the verdict, the candidates, their references and ranges, and the tree's reasons.
 
 import { el, fill } from "../lib/dom.js";
-import { FLAGS, probability, taxonName } from "../lib/format.js";
+import { flagChips, probability, taxonName } from "../lib/format.js";
 import { storedValve } from "../lib/pictures.js";
 import { latestOnly } from "../lib/timing.js";
 import { emptyLibraryNotice } from "./empty-state.js";
@@ -99,11 +99,17 @@ export class Evidence {
         : emptyLibraryNotice(),
       this.#stage,
       measures(result.measurements, chosen?.ranges),
-      chosen?.description && el("p.prose", chosen.description),
+      chosen && about(chosen),
       result.tree && reasons(result.tree),
     );
     this.#drawPlate();
   }
+}
+
+// Links open beside the page, which may hold a capture that is stored nowhere.
+function about({ taxon_id, description }) {
+  const link = el("a", { href: `#/taxon/${taxon_id}`, target: "_blank" }, "All its references ↗");
+  return el("p.prose", description && `${description} `, link);
 }
 
 function verdict({ verdict: level, genera: [genus], flags }) {
@@ -112,12 +118,7 @@ function verdict({ verdict: level, genera: [genus], flags }) {
     genus: ["Sure of the genus only", [taxonName(genus.genus), ` ${probability(genus.probability)}`]],
     unknown: ["Not sure", !flags.length && "it may not be in the library"],
   }[level];
-  return el(
-    `p.verdict.${level}`,
-    el("strong", headline),
-    el("span.advice", advice),
-    flags.map((flag) => el("span.chip", FLAGS[flag] ?? flag)),
-  );
+  return el(`p.verdict.${level}`, el("strong", headline), el("span.advice", advice), flagChips(flags));
 }
 
 function reasons({ taxon, rule, stale }) {

@@ -1,11 +1,12 @@
 // The indices that the lab has loaded.
 
-import { get, send, submit } from "../lib/api.js";
+import { get, send } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { go } from "../lib/workspace.js";
-import { ask, field, input, select } from "./dialog.js";
-import { showProblems } from "./progress.js";
+import { field, input, select } from "./controls.js";
+import { warn } from "./dialog.js";
+import { loadSheet } from "./sheet-dialog.js";
 
 const SCALES = { ips: "4.75·W − 3.75, as IPS", mean: "W, the weighted mean" };
 
@@ -32,39 +33,15 @@ export async function indexList() {
 }
 
 async function load() {
-  const body = [
-    field(
-      "Sheet",
-      input("file", null, { type: "file", required: true }),
-      "CSV or xlsx, with the columns taxon or code, s and v.",
-    ),
-    el(
-      "div.pair",
-      field("Name", input("name", "IPS", { required: true })),
-      field("Value", select("scale", Object.entries(SCALES))),
-    ),
-  ];
-  const loaded = await ask({
-    title: "Load coefficients",
-    body,
-    action: "Load",
-    submit: (typed) => submit("/v1/indices", typed),
-  });
-  if (loaded?.refusals.length)
-    await showProblems(`Loaded without ${counted(loaded.refusals.length, "row")}`, loaded.refusals);
-  if (loaded) go();
+  const fields = el(
+    "div.pair",
+    field("Name", input("name", "IPS", { required: true })),
+    field("Value", select("scale", SCALES)),
+  );
+  if (await loadSheet("Load coefficients", "/v1/indices", "the columns taxon or code, s and v", fields)) go();
 }
 
 async function remove({ id, name }) {
-  const body = el("p", "Counts stay as they are. You can load the sheet again.");
-  if (
-    await ask({
-      title: `Delete ${name}?`,
-      body,
-      action: "Delete",
-      danger: true,
-      submit: () => send("DELETE", `/v1/indices/${id}`),
-    })
-  )
-    go();
+  const loss = "Counts stay as they are. You can load the sheet again.";
+  if (await warn(`Delete ${name}?`, loss, "Delete", () => send("DELETE", `/v1/indices/${id}`))) go();
 }

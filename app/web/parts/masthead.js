@@ -3,12 +3,13 @@
 import { send } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { bindShortcuts, boundShortcuts } from "../lib/shortcuts.js";
+import { switchTheme } from "../lib/theme.js";
 import { chooseCollection, go, workspace } from "../lib/workspace.js";
-import { ask, select } from "./dialog.js";
+import { select } from "./controls.js";
+import { ask } from "./dialog.js";
 
 const TABS = { identify: "Identify", sketch: "Sketch", samples: "Review", library: "Library", key: "Key" };
 const KEY_FACES = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
-const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
 export function showMasthead(current) {
   const link = ([tab, label]) =>
@@ -28,7 +29,7 @@ export function showMasthead(current) {
 
 function collectionChooser(tab) {
   const onchange = (event) => (chooseCollection(event.target.value), go(`#/${tab}`));
-  const names = workspace.collections.map(({ name }) => [name, name]);
+  const names = Object.fromEntries(workspace.collections.map(({ name }) => [name, name]));
   return select("collection", names, workspace.collection, { onchange, "aria-label": "Collection" });
 }
 
@@ -38,22 +39,8 @@ function showShortcuts() {
       "kbd",
       key.replace(/\w+$/, (last) => KEY_FACES[last] ?? last[0].toUpperCase() + last.slice(1)),
     );
-  const rows = boundShortcuts().map(({ keys, does }) => [el("dt", keys.map(face)), el("dd", does)]);
+  const rows = boundShortcuts().map(({ keys, does }) => el("div", el("dt", keys.map(face)), el("dd", does)));
   ask({ title: "Shortcuts in this view", body: el("dl.shortcuts", rows) });
-}
-
-function switchTheme() {
-  const next = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
-  localStorage.setItem("theme", next === systemTheme() ? "" : next);
-  applyTheme();
-}
-
-function applyTheme() {
-  document.documentElement.dataset.theme = localStorage.getItem("theme") || systemTheme();
-}
-
-function systemTheme() {
-  return systemIsDark.matches ? "dark" : "light";
 }
 
 async function signOut() {
@@ -61,6 +48,4 @@ async function signOut() {
   location.reload();
 }
 
-applyTheme();
-systemIsDark.addEventListener("change", applyTheme);
 bindShortcuts(new AbortController().signal, [{ keys: ["?"], does: "Show this list", run: showShortcuts }]);

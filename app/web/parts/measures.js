@@ -1,20 +1,21 @@
 // A valve's measurements, each drawn against a taxon's range.
 
 import { el } from "../lib/dom.js";
-import { MEASURES, decimal, span } from "../lib/format.js";
+import { MEASURES, decimal, size, span } from "../lib/format.js";
 
 const SOURCES = { taxon: "The taxon’s stated range", library: "The range of its valves in the library" };
 
 // A few references never span a taxon's whole range, so a value just beyond theirs is no cause for alarm.
 const LIBRARY_SLACK = 0.15;
 
-export function measures(measurements, ranges = {}) {
-  if (measurements.length_um == null) {
-    const size = `${Math.round(measurements.length_px)} × ${Math.round(measurements.width_px)} px`;
-    return el("p.muted", `${size}. Without a scale there is no size in µm, and no stria count.`);
-  }
+export function measures(measurements, ranges) {
+  if (measurements.length_um == null)
+    return el(
+      "p.muted",
+      `${size(measurements)}. Without a scale there is no size in µm, and no stria count.`,
+    );
   const row = ([name, { label, unit }]) => {
-    const [value, range] = [measurements[name], ranges[name]];
+    const [value, range] = [measurements[name], ranges?.[name]];
     const side = range?.within === false && outside(value, range);
     return el(
       side ? "tr.outside" : "tr",
@@ -24,11 +25,15 @@ export function measures(measurements, ranges = {}) {
       el("td.range", { title: range && SOURCES[range.source] }, side, range && span(range.low, range.high)),
     );
   };
-  const observed = Object.values(ranges).some((range) => range?.source === "library");
-  return el(
-    "table.measures",
-    observed && el("caption", "Unstated ranges are those of the library’s valves."),
-    Object.entries(MEASURES).map(row),
+  const note = ranges && origin(Object.values(ranges));
+  return el("table.measures", note && el("caption", note), Object.entries(MEASURES).map(row));
+}
+
+function origin(ranges) {
+  if (!ranges.some(Boolean)) return "This taxon has no stated ranges, and no references with a scale.";
+  return (
+    ranges.some((range) => range?.source === "library") &&
+    "Unstated ranges are those of the library’s valves."
   );
 }
 

@@ -17,8 +17,8 @@ export function plate(figures) {
   const drawn = ({ canvas, umPerPx, caption, href }, at) =>
     el(
       href ? "a.figure" : "div.figure.own",
-      { href, vars: { height: heights[at] } },
-      el("div.mount", canvas),
+      { href, target: href && "_blank", vars: { height: heights[at] } },
+      canvas,
       el("span", caption),
       scaled.length > 0 && !umPerPx && el("small", "no scale"),
     );

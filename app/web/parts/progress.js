@@ -1,7 +1,7 @@
 // A strip that shows how far a batch of files has come, and then accounts for each of them.
 
 import { el, fill } from "../lib/dom.js";
-import { ask } from "./dialog.js";
+import { showProblems } from "./dialog.js";
 
 const OUTCOMES = {
   accepted: "added",
@@ -26,8 +26,7 @@ export class Progress {
     else this.#bar.removeAttribute("value");
   }
 
-  /** `problems` are `{name, cause, row}`. */
-  finish(outcomes, problems) {
+  finish({ outcomes, problems }) {
     this.element.hidden = false;
     const parts = Object.entries(OUTCOMES).filter(([name]) => outcomes[name]);
     fill(
@@ -47,12 +46,4 @@ export class Progress {
   hide() {
     this.element.hidden = true;
   }
-}
-
-export function showProblems(title, problems) {
-  const entry = ({ name, cause, row, href }) => [
-    el("dt", row && `Row ${row}: `, href ? el("a", { href }, name) : name),
-    el("dd", cause),
-  ];
-  return ask({ title, body: el("dl.problems", problems.map(entry)) });
 }

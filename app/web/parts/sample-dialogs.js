@@ -4,7 +4,8 @@ import { send } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { workspace } from "../lib/workspace.js";
-import { ask, field, input } from "./dialog.js";
+import { field, input } from "./controls.js";
+import { ask, warn } from "./dialog.js";
 import { scaleField, scaleFields } from "./scale-field.js";
 
 /** Resolves to the sample, with the `scale` for its files if it comes with any. */
@@ -32,8 +33,9 @@ export function editSample(sample) {
 
 export function deleteSample({ id, name, captures, confirmed }) {
   const loss = `This deletes its ${counted(captures, "capture")}, and takes its ${counted(confirmed, "confirmed valve")} out of the library. It cannot be undone.`;
-  const submit = () => send("DELETE", `/v1/samples/${id}?with_captures=true`);
-  return ask({ title: `Delete ${name}?`, body: el("p", loss), action: "Delete", danger: true, submit });
+  return warn(`Delete ${name}?`, loss, "Delete", () =>
+    send("DELETE", `/v1/samples/${id}?with_captures=true`),
+  );
 }
 
 export function askScale(files) {

@@ -2,13 +2,13 @@
 
 import { get } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
-import { typedNumber } from "../lib/format.js";
-import { field, input } from "./dialog.js";
+import { scaleText, typedNumber } from "../lib/format.js";
+import { field, input } from "./controls.js";
 
 export function scaleField(value = "") {
   const known = el("datalist", { id: "calibrations" });
   const last = localStorage.getItem("scale");
-  const named = ({ name, um_per_px }) => el("option", { value: name }, `${um_per_px} µm/px`);
+  const named = ({ name, um_per_px }) => el("option", { value: name }, scaleText(um_per_px));
   get("/v1/calibrations").then((all) =>
     fill(known, last && el("option", { value: last }, "last typed"), all.map(named)),
   );

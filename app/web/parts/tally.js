@@ -2,15 +2,14 @@
 
 import { el } from "../lib/dom.js";
 import { decimal, percent, taxonName } from "../lib/format.js";
+import { fact } from "./controls.js";
 
 export function tally(counts, onPick) {
   const { confirmed, provisional, taxa } = counts;
   const total = provisional.valves + counts.unpredicted;
   const most = Math.max(1, ...taxa.map((count) => count.confirmed + count.predicted));
-  const figure = (label, value, note, title) =>
-    el("div", { title }, el("dt", label), el("dd", value), note && el("small", note));
   const index = ({ name, value, coverage }) =>
-    figure(name, decimal(value), coverage != null && `covers ${percent(coverage)}`);
+    fact(name, decimal(value), coverage != null && `covers ${percent(coverage)}`);
   const line = (count) =>
     el(
       "button.count",
@@ -28,14 +27,10 @@ export function tally(counts, onPick) {
     el("p.total", el("strong", `${confirmed.valves}`), ` of ${total} confirmed`),
     el("progress", { max: total || 1, value: confirmed.valves, "aria-label": "Confirmed" }),
     el(
-      "dl.figures",
-      figure("Taxa", `${confirmed.richness}`),
-      figure(
-        "Shannon",
-        decimal(confirmed.shannon, 2),
-        null,
-        "Of the confirmed valves, in natural logarithms",
-      ),
+      "dl.facts.large",
+      { title: "Of the confirmed valves. Shannon’s index is in natural logarithms." },
+      fact("Taxa", `${confirmed.richness}`),
+      fact("Shannon", decimal(confirmed.shannon, 2)),
       confirmed.indices.map(index),
     ),
     taxa.length > 0 && el("p.legend", el("span.confirmed", "confirmed"), el("span.predicted", "predicted")),

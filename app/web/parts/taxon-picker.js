@@ -1,16 +1,25 @@
 // Type-ahead on names, synonyms and codes.
 
 import { el, fill } from "../lib/dom.js";
-import { DOUBTS, taxonName } from "../lib/format.js";
+import { DOUBTS, counted, taxonName } from "../lib/format.js";
 import { isKnown, searchTaxa } from "../lib/taxon-search.js";
 import { allTaxa, forgetTaxa } from "../lib/workspace.js";
-import { ask, input } from "./dialog.js";
+import { thumbnail } from "./cards.js";
+import { input } from "./controls.js";
+import { ask } from "./dialog.js";
 
 const SHOWN = 7;
 
+/** A name for valves: any taxon or a new one, with or without doubt. */
+export function askName(favoured, valves = 1) {
+  const title = valves > 1 ? `Name ${counted(valves, "valve")}` : "Name this valve";
+  return pickTaxon({ title, action: "Name", favoured, forValves: true });
+}
+
 /** Resolves to `{taxon, id, doubt}`, or null. `favoured` names are offered first. */
-export function pickTaxon({ title, action = "Name", favoured = [], withDoubt = false, allowNew = false }) {
+export function pickTaxon({ title, action, favoured = [], forValves = false }) {
   const list = el("div.options", { role: "listbox", id: "taxon-options" });
+  const example = el("div.example");
   const roles = {
     role: "combobox",
     "aria-controls": list.id,
@@ -33,7 +42,7 @@ export function pickTaxon({ title, action = "Name", favoured = [], withDoubt = f
       options = searchTaxa(taxa, typed, favoured).slice(0, SHOWN);
       // A new name is never what Enter takes unasked, so a slip of the finger cannot make a taxon.
       chosen = options.length ? 0 : -1;
-      if (allowNew && typed && !isKnown(taxa, typed)) options.push({ name: typed, id: null });
+      if (forValves && typed && !isKnown(taxa, typed)) options.push({ name: typed, id: null });
       draw();
     });
   }
@@ -55,6 +64,8 @@ export function pickTaxon({ title, action = "Name", favoured = [], withDoubt = f
         el("span.code", taxon.id ? taxon.code : "new taxon"),
       );
     fill(list, options.map(option));
+    const exampleId = options[chosen]?.example_id;
+    fill(example, exampleId && thumbnail(exampleId));
     box.setAttribute("aria-activedescendant", chosen < 0 ? "" : `taxon-${chosen}`);
   }
 
@@ -74,7 +85,12 @@ export function pickTaxon({ title, action = "Name", favoured = [], withDoubt = f
     return { taxon: taxon.name, id: taxon.id, doubt: doubt || null };
   }
 
-  return ask({ title, action, submit, body: [box, list, withDoubt && doubtChoices()] });
+  return ask({
+    title,
+    action,
+    submit,
+    body: [box, el("div.picker", list, example), forValves && doubtChoices()],
+  });
 }
 
 function doubtChoices() {

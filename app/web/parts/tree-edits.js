@@ -2,9 +2,10 @@
 
 import { send } from "../lib/api.js";
 import { el } from "../lib/dom.js";
-import { taxonName, typedNumber } from "../lib/format.js";
+import { taxonName, typedNumber, whole } from "../lib/format.js";
 import { go } from "../lib/workspace.js";
-import { ask, field, input, select } from "./dialog.js";
+import { field, input, select } from "./controls.js";
+import { ask } from "./dialog.js";
 import { pickTaxon } from "./taxon-picker.js";
 
 const CHANGES_SHOWN = 8;
@@ -20,17 +21,14 @@ export function editButtons(tree, node, features) {
   async function offer(previewing) {
     const previewed = await previewing;
     if (!previewed) return;
-    const submit = () => send("POST", route, previewed.edit);
-    if (
-      await ask({ title: "Save as a new version?", body: describe(previewed.effect), action: "Save", submit })
-    )
-      go();
+    const [body, submit] = [describe(previewed.effect), () => send("POST", route, previewed.edit)];
+    if (await ask({ title: "Save as a new version?", body, action: "Save", submit })) go();
   }
 
   function askTest(title, edit) {
     const options = features.map(({ name, label, unit }) => [name, unit ? `${label} (${unit})` : label]);
     const body = [
-      field("Character", select("feature", options, node.feature)),
+      field("Character", select("feature", Object.fromEntries(options), node.feature)),
       field(
         "Threshold",
         input("threshold", node.threshold, { required: true, inputmode: "decimal" }),
@@ -44,7 +42,7 @@ export function editButtons(tree, node, features) {
     return ask({ title, body, action: "Preview", submit });
   }
 
-  async function askName() {
+  async function askTaxon() {
     const picked = await pickTaxon({
       title: "Where this lead ends",
       action: "Preview",
@@ -58,25 +56,28 @@ export function editButtons(tree, node, features) {
         "Change the test…": () => askTest("Change the test", "change_test"),
         "Prune…": () => preview({ edit: "prune" }),
       }
-    : { "Rename…": askName, "Split…": () => askTest("Split this leaf", "split_leaf") };
+    : { "Rename…": askTaxon, "Split…": () => askTest("Split this leaf", "split_leaf") };
   edits["Regrow…"] = () => preview({ edit: "regrow" });
   return Object.entries(edits).map(([label, start]) =>
     el("button", { onclick: () => offer(start()) }, label),
   );
 }
 
-function describe({ before, after, changes, warnings }) {
+function describe({ tree, before, after, changes, warnings }) {
+  const headings = el("tr", el("th", "Taxon"), el("th.number", "Named rightly"));
   const change = (each) =>
     el("tr", el("td", taxonName(each.taxon)), el("td.number", `${each.before} → ${each.after}`));
   return [
+    el("p.muted", tree.note),
     el(
       "p",
-      `Of the library’s ${after.specimens} specimens, the key would name `,
-      el("strong", `${after.right}`),
-      ` rightly. It names ${before.right} now.`,
+      `Of the library’s ${whole(after.specimens)} specimens, the key would name `,
+      el("strong", whole(after.right)),
+      ` rightly. It names ${whole(before.right)} now.`,
     ),
     warnings.map((warning) => el("p.notice", warning)),
-    changes.length > 0 && el("table.listing.dense", changes.slice(0, CHANGES_SHOWN).map(change)),
+    changes.length > 0 &&
+      el("table.listing.dense", el("thead", headings), changes.slice(0, CHANGES_SHOWN).map(change)),
     changes.length > CHANGES_SHOWN && el("small", `And ${changes.length - CHANGES_SHOWN} more taxa.`),
   ];
 }

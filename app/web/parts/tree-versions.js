@@ -2,9 +2,10 @@
 
 import { getAll, send } from "../lib/api.js";
 import { el } from "../lib/dom.js";
-import { moment, percent, typedNumber } from "../lib/format.js";
+import { moment, percent, typedList, typedNumber, whole } from "../lib/format.js";
 import { go, workspace } from "../lib/workspace.js";
-import { ask, field, input, select } from "./dialog.js";
+import { fact, field, input, select } from "./controls.js";
+import { ask } from "./dialog.js";
 
 const ORIGINS = { automatic: "Grown automatically", grown: "Grown to order", edited: "Edited" };
 const DOCUMENTS = { "key.html": "Printable key", "rules.txt": "Rules", "picture.svg": "Whole picture" };
@@ -12,7 +13,6 @@ const DOCUMENTS = { "key.html": "Printable key", "rules.txt": "Rules", "picture.
 export async function versionsPanel(tree, signal) {
   const { collection } = workspace;
   const versions = await getAll("/v1/trees", { collection }, signal);
-  const fact = (label, value, title) => el("div", { title }, el("dt", label), el("dd", value));
   const link = ([name, label]) => el("a", { href: `/v1/trees/${tree.id}/${name}`, target: "_blank" }, label);
   const use = (request) => async () => (await request(), go("#/key/"));
   const version = ({ id, origin, note, created_at }) =>
@@ -26,15 +26,12 @@ export async function versionsPanel(tree, signal) {
     "section",
     el("h2", "This key"),
     el(
-      "dl.figures",
-      fact("Leaves", `${tree.leaves}`),
-      fact("Depth", `${tree.depth}`),
-      fact(
-        "Fits the library",
-        percent(tree.accuracy.rate),
-        "On the specimens that it grew from. New valves fare worse: see the evaluation.",
-      ),
+      "dl.facts.large",
+      fact("Leaves", whole(tree.leaves)),
+      fact("Depth", whole(tree.depth)),
+      fact("Fits the library", percent(tree.accuracy.rate)),
     ),
+    el("small", "It grew from these specimens. New valves fare worse: the evaluation says how much."),
     tree.stale && el("p.notice", "The library has changed since this key was made."),
     el("p.actions", Object.entries(DOCUMENTS).map(link)),
     el("h2", "Versions"),
@@ -56,13 +53,7 @@ async function grow() {
   const body = [
     el(
       "div.pair",
-      field(
-        "Down to",
-        select("level", [
-          ["species", "Species"],
-          ["genus", "Genus"],
-        ]),
-      ),
+      field("Down to", select("level", { species: "Species", genus: "Genus" })),
       field("Most leaves", input("leaves", "", { type: "number", min: 2, placeholder: "no limit" })),
     ),
     field("Only these genera", input("genera", "", { placeholder: "all" }), "With commas between them."),
@@ -72,10 +63,7 @@ async function grow() {
       collection: workspace.collection,
       level,
       max_leaves: typedNumber(leaves),
-      genus: genera
-        .split(",")
-        .map((name) => name.trim())
-        .filter(Boolean),
+      genus: typedList(genera, ","),
     });
   if (await ask({ title: "Grow a key", body, action: "Grow", submit })) go("#/key/");
 }

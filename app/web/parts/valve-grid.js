@@ -1,10 +1,9 @@
 // The review grid: valves in groups, with a cursor and a selection.
 
-import { el, fill } from "../lib/dom.js";
-import { DOUBTS, FLAGS, probability, taxonName } from "../lib/format.js";
+import { el, setAttributes } from "../lib/dom.js";
+import { taxonName } from "../lib/format.js";
 import { itemBeyond } from "../lib/grid-layout.js";
-import { thumbnailUrl } from "../lib/pictures.js";
-import { proposedName } from "../lib/worksheet.js";
+import { updateCaption, valveTile } from "./valve-tile.js";
 import { VirtualGrid } from "./virtual-grid.js";
 
 const ARROWS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"];
@@ -29,12 +28,17 @@ export class ValveGrid {
       updateTile: (tile, valve) => this.#updateTile(tile, valve),
       headerSpan: ({ items }) => (items.length > 1 ? 3 : 2),
       makeHeader: (group) => this.#makeHeader(group),
+      onResize: () => this.#grid.reveal(this.cursor),
     });
     this.element = this.#grid.element;
     for (const type of ["keydown", "wheel"])
       addEventListener(type, () => (this.hasMoved ||= this.cursor != null), { signal });
-    const roles = { tabindex: 0, role: "listbox", "aria-label": "Valves", "aria-multiselectable": true };
-    for (const [name, value] of Object.entries(roles)) this.element.setAttribute(name, value);
+    setAttributes(this.element, {
+      tabindex: 0,
+      role: "listbox",
+      "aria-label": "Valves",
+      "aria-multiselectable": true,
+    });
   }
 
   /** What a decision applies to: the marked valves, or else the one at the cursor. */
@@ -46,7 +50,7 @@ export class ValveGrid {
     return this.#groups.find(({ items }) => items.includes(this.cursor));
   }
 
-  /** Where the cursor's valve has gone, it moves on to the next that remains. */
+  /** The cursor stays in sight while valves arrive. Where its valve has gone, it moves on to the next that remains. */
   show(groups) {
     const order = groups.flatMap(({ items }) => items);
     const remaining = new Set(order);
@@ -57,7 +61,7 @@ export class ValveGrid {
       order[0] ??
       null;
     [this.#groups, this.#order, this.#marked] = [groups, order, new Set([...this.#marked].filter(stays))];
-    this.#grid.show(groups);
+    this.#grid.show(groups, this.cursor);
     if (cursor !== this.cursor) this.#anchor = cursor;
     this.#settle(cursor, cursor !== this.cursor);
   }
@@ -146,38 +150,17 @@ export class ValveGrid {
   }
 
   #makeTile(valve) {
-    const handlers = {
+    return valveTile(valve, {
       onclick: (event) => this.#click(event, valve),
       ondblclick: () => this.#listeners.onOpen(valve),
-    };
-    const picture = el("img", {
-      "data-src": thumbnailUrl(valve.id),
-      alt: "",
-      draggable: "false",
-      decoding: "async",
     });
-    return el(
-      "div.tile",
-      { id: `valve-${valve.id}`, role: "option", ...handlers },
-      el("div.mount", picture),
-      el("div.caption"),
-    );
   }
 
   #updateTile(tile, valve) {
-    const { status, prediction, doubt, length_um, flags } = valve;
-    tile.setAttribute("aria-selected", this.#marked.has(valve));
+    const selected = String(this.#marked.has(valve));
+    if (tile.ariaSelected !== selected) tile.ariaSelected = selected;
     tile.classList.toggle("cursor", valve === this.cursor);
-    tile.title = [proposedName(valve), ...flags.map((flag) => FLAGS[flag] ?? flag)]
-      .filter(Boolean)
-      .join(", ");
-    const isOpen = status === "open" && prediction;
-    fill(
-      tile.lastChild,
-      isOpen && el(`span.sureness.${prediction.verdict}`, probability(prediction.probability)),
-      status === "confirmed" && el("span.decided", DOUBTS[doubt] ?? "✓"),
-      length_um && !doubt && el("span", `${Math.round(length_um)} µm`),
-    );
+    updateCaption(tile, valve);
   }
 
   #makeHeader(group) {

@@ -1,11 +1,12 @@
 // A capture with its outlines, to zoom, pan, select in and mark on. Its units are the capture's pixels.
 
-import { el, fill, setVars, svg } from "../lib/dom.js";
+import { el, fill, pointIn, setAttributes, setVars, svg } from "../lib/dom.js";
 import { roundLength } from "../lib/format.js";
 import { bounds } from "../lib/geometry.js";
+import { keyButton } from "./controls.js";
 
 const DRAG_PIXELS = 5;
-const MOST_ZOOM = 16;
+const [MOST_ZOOM, ZOOM_STEP] = [16, 1.4];
 
 export class Viewer {
   #picture = svg("image", { x: -0.5, y: -0.5, preserveAspectRatio: "none" });
@@ -19,8 +20,16 @@ export class Viewer {
     this.#box,
   );
   #bar = el("div.scale-bar");
-  element = el("div.viewer", this.#canvas, this.#bar);
+  #zoomer = keyButton("Zoom", "Z", () => this.#zoomToSelected());
+  #tools = el(
+    "div.view-tools",
+    keyButton("Outlines", "H", () => this.#toggleOutlines()),
+    this.#zoomer,
+    keyButton("Fit", "0", () => this.#look(null)),
+  );
+  element = el("div.viewer", this.#canvas, this.#bar, this.#tools);
   #capture = null;
+  #selected = null;
   #view = null; // {x, y, zoom}: the point at the centre, and screen pixels for each of the capture's
   #onSelect;
   #onMark = null;
@@ -30,7 +39,7 @@ export class Viewer {
     this.#canvas.addEventListener("pointerdown", (event) => event.button === 0 && this.#drag(event));
     this.#canvas.addEventListener("wheel", (event) => {
       event.preventDefault();
-      this.zoomBy(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), this.#pointAt(event));
+      this.#zoomBy(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), pointIn(this.#canvas, event));
     });
     const observer = new ResizeObserver(() => this.#apply());
     observer.observe(this.element);
@@ -39,14 +48,8 @@ export class Viewer {
 
   show(capture, selected) {
     if (capture !== this.#capture) this.#view = null;
-    this.#capture = capture;
-    for (const [name, value] of [
-      ["href", capture.url],
-      ["width", capture.width],
-      ["height", capture.height],
-    ]) {
-      this.#picture.setAttribute(name, value);
-    }
+    [this.#capture, this.#selected, this.#zoomer.disabled] = [capture, selected, !selected];
+    setAttributes(this.#picture, { href: capture.url, width: capture.width, height: capture.height });
     const drawn = (valve, place) => {
       const [x, y] = valve.outline.reduce((top, point) => (point[1] < top[1] ? point : top));
       const state = valve.rejected ? "rejected" : valve.taxon ? "confirmed" : "open";
@@ -67,29 +70,39 @@ export class Viewer {
     this.element.classList.toggle("marking", Boolean(onMark));
   }
 
-  toggleOutlines() {
+  get shortcuts() {
+    const zoom = (key) => this.#zoomBy(key === "+" ? ZOOM_STEP : 1 / ZOOM_STEP);
+    return [
+      { keys: ["+", "-"], does: "Zoom in and out", run: zoom, repeats: true },
+      { keys: ["z"], does: "Zoom to this valve", run: () => this.#zoomToSelected() },
+      { keys: ["0"], does: "Fit the capture", run: () => this.#look(null) },
+      { keys: ["h"], does: "Hide or show the outlines", run: () => this.#toggleOutlines() },
+    ];
+  }
+
+  #toggleOutlines() {
     this.element.classList.toggle("bare");
   }
 
-  fit() {
-    this.#view = null;
+  /** Null is the whole capture. */
+  #look(view) {
+    this.#view = view;
     this.#apply();
   }
 
-  zoomTo(outline) {
-    const [left, top, right, bottom] = bounds(outline);
-    const zoom = 0.8 * this.#zoomToHold(right - left, bottom - top);
-    this.#view = { x: (left + right) / 2, y: (top + bottom) / 2, zoom: Math.min(zoom, MOST_ZOOM) };
-    this.#apply();
+  #zoomToSelected() {
+    if (!this.#selected) return;
+    const [left, top, right, bottom] = bounds(this.#selected.outline);
+    const zoom = Math.min(0.8 * this.#zoomToHold(right - left, bottom - top), MOST_ZOOM);
+    this.#look({ x: (left + right) / 2, y: (top + bottom) / 2, zoom });
   }
 
-  zoomBy(factor, pivot) {
+  #zoomBy(factor, pivot) {
     const { x, y, zoom } = this.#view ?? this.#whole();
     const [fixedX, fixedY] = pivot ?? [x, y];
     const next = Math.min(zoom * factor, MOST_ZOOM);
     const moved = (centre, fixed) => fixed + ((centre - fixed) * zoom) / next;
-    this.#view = next > this.#whole().zoom ? { x: moved(x, fixedX), y: moved(y, fixedY), zoom: next } : null;
-    this.#apply();
+    this.#look(next > this.#whole().zoom ? { x: moved(x, fixedX), y: moved(y, fixedY), zoom: next } : null);
   }
 
   #zoomToHold(width, height) {
@@ -118,13 +131,8 @@ export class Viewer {
     setVars(fill(this.#bar, `${length} µm`), { length: (length * zoom) / umPerPx });
   }
 
-  #pointAt({ clientX, clientY }) {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.#canvas.getScreenCTM().inverse());
-    return [x, y];
-  }
-
   #drag(down) {
-    const [start, origin] = [this.#pointAt(down), this.#view ?? this.#whole()];
+    const [start, origin] = [pointIn(this.#canvas, down), this.#view ?? this.#whole()];
     const clicked = down.target.closest(".valve");
     const listening = new AbortController();
     const listen = (type, listener) =>
@@ -135,14 +143,13 @@ export class Viewer {
     listen("pointermove", (move) => {
       const [dx, dy] = [move.clientX - down.clientX, move.clientY - down.clientY];
       if (!(dragged ||= Math.hypot(dx, dy) > DRAG_PIXELS)) return;
-      if (this.#onMark) return this.#drawBox(bounds([start, this.#pointAt(move)]));
-      this.#view = { ...origin, x: origin.x - dx / origin.zoom, y: origin.y - dy / origin.zoom };
-      this.#apply();
+      if (this.#onMark) return this.#drawBox(bounds([start, pointIn(this.#canvas, move)]));
+      this.#look({ ...origin, x: origin.x - dx / origin.zoom, y: origin.y - dy / origin.zoom });
     });
     listen("pointercancel", stop);
     listen("pointerup", (up) => {
       stop();
-      const box = bounds([start, this.#pointAt(up)].map((point) => this.#inside(point)));
+      const box = bounds([start, pointIn(this.#canvas, up)].map((point) => this.#inside(point)));
       if (this.#onMark) this.#onMark(dragged ? { box } : { point: start });
       else if (!dragged && clicked) this.#onSelect(this.#capture.valves[clicked.dataset.place]);
     });
@@ -156,8 +163,6 @@ export class Viewer {
   }
 
   #drawBox([x, y, right, bottom]) {
-    for (const [name, value] of Object.entries({ x, y, width: right - x, height: bottom - y })) {
-      this.#box.setAttribute(name, value);
-    }
+    setAttributes(this.#box, { x, y, width: right - x, height: bottom - y });
   }
 }

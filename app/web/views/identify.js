@@ -3,16 +3,18 @@
 import { Capture } from "../lib/capture.js";
 import { el, fill } from "../lib/dom.js";
 import { acceptDrops, chooseFiles } from "../lib/files.js";
-import { counted, naming, taxonName } from "../lib/format.js";
+import { naming, scaleText, taxonName } from "../lib/format.js";
 import { cutValve } from "../lib/pictures.js";
 import { bindShortcuts } from "../lib/shortcuts.js";
 import { latestOnly, oneAtATime } from "../lib/timing.js";
 import { allTaxa } from "../lib/workspace.js";
+import { capturePager } from "../parts/capture-pager.js";
+import { confirmButton, keyButton } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { emptyLibraryNotice, emptyState } from "../parts/empty-state.js";
 import { Evidence } from "../parts/evidence.js";
 import { scaleField, scaleFields } from "../parts/scale-field.js";
-import { pickTaxon } from "../parts/taxon-picker.js";
+import { askName } from "../parts/taxon-picker.js";
 import { toast } from "../parts/toast.js";
 import { Viewer } from "../parts/viewer.js";
 
@@ -20,10 +22,16 @@ import { Viewer } from "../parts/viewer.js";
 let typedScale = "";
 
 export async function showIdentify(root, signal, imageId, specimenId) {
-  let [capture, selected, result, tool] = [null, null, null, null];
+  let [capture, pager, selected, result, tool] = [null, null, null, null, null];
+  /** The name that Enter gives. */
+  let proposed = null;
   const undoable = [];
   const viewer = new Viewer(signal, (valve) => select(valve));
-  const evidence = new Evidence(signal, drawControls);
+  const evidence = new Evidence(signal, ({ taxon }) => {
+    if (!result) return;
+    proposed = taxon;
+    drawControls();
+  });
   const [toolbar, heading, decisions, hint] = [el("div.toolbar"), el("header"), el("footer"), el("p.hint")];
   const bench = el(
     "div.bench",
@@ -34,8 +42,9 @@ export async function showIdentify(root, signal, imageId, specimenId) {
   const load = latestOnly(signal, async (current, opening, chosenId) => {
     root.classList.add("busy");
     const opened = await opening(current).finally(() => root.classList.remove("busy"));
+    const row = await capturePager(opened.image, current);
     capture?.close();
-    [capture, undoable.length] = [opened, 0];
+    [capture, pager, undoable.length] = [opened, row, 0];
     if (!capture.image) history.replaceState(null, "", "#/identify");
     fill(root, bench);
     useTool(null);
@@ -43,7 +52,7 @@ export async function showIdentify(root, signal, imageId, specimenId) {
   });
 
   const select = latestOnly(signal, async (current, valve) => {
-    [selected, result] = [valve, null];
+    [selected, result, proposed] = [valve, null, null];
     viewer.show(capture, valve);
     drawControls();
     if (!valve)
@@ -53,7 +62,8 @@ export async function showIdentify(root, signal, imageId, specimenId) {
     const identified = await capture.identify(valve, current);
     current.throwIfAborted();
     result = identified;
-    evidence.show(result, cutValve(capture, valve.outline), valve.taxon ?? capture.image?.unassigned_taxon);
+    proposed = valve.taxon ?? capture.image?.unassigned_taxon ?? result.candidates[0]?.taxon;
+    evidence.show(result, cutValve(capture, valve.outline), proposed);
     drawControls();
   });
 
@@ -82,13 +92,12 @@ export async function showIdentify(root, signal, imageId, specimenId) {
   }
 
   const choose = async () => open(await chooseFiles({ multiple: false }));
-  const confirm = () => result && evidence.candidate && decide({ taxon: evidence.candidate.taxon });
+  const confirm = () => proposed && decide({ taxon: proposed });
   const reject = () => decide({ rejected: true });
 
   async function name() {
     const favoured = result?.candidates.map(({ taxon }) => taxon);
-    if (selected)
-      await decide(await pickTaxon({ title: "Name this valve", favoured, withDoubt: true, allowNew: true }));
+    if (selected) await decide(await askName(favoured));
   }
 
   function step(key) {
@@ -121,80 +130,53 @@ export async function showIdentify(root, signal, imageId, specimenId) {
 
   function drawControls() {
     const { image, valves, umPerPx } = capture;
-    const button = (label, key, onclick, more = {}) =>
-      el("button", { onclick, ...more }, label, el("kbd", key));
     fill(
       toolbar,
       image?.sample_id &&
         el("a.back", { href: `#/sample/${image.sample_id}/${selected?.id ?? ""}` }, "← Sample"),
       el("h1.filename", { title: capture.name }, capture.name.split("/").at(-1)),
-      el(
-        "button",
-        { onclick: setScale },
-        umPerPx ? `${Number(umPerPx.toPrecision(4))} µm/px` : "Set the scale",
-      ),
-      button("Add valve", "A", () => useTool("add"), { "aria-pressed": tool === "add" }),
-      button("Redraw", "R", () => useTool("redraw"), {
+      pager?.element,
+      el("button", { onclick: setScale }, umPerPx ? scaleText(umPerPx) : "Set the scale"),
+      keyButton("Add valve", "A", () => useTool("add"), { "aria-pressed": tool === "add" }),
+      keyButton("Redraw", "R", () => useTool("redraw"), {
         "aria-pressed": tool === "redraw",
         disabled: !selected,
       }),
-      button("Zoom", "Z", () => viewer.zoomTo(selected.outline), { disabled: !selected }),
-      button("Fit", "0", () => viewer.fit()),
       el("button", { onclick: choose }, "Open…"),
     );
     fill(
       heading,
-      el("h2", selected ? `Valve ${valves.indexOf(selected) + 1} of ${valves.length}` : counted(0, "valve")),
+      el("h2", selected ? `Valve ${valves.indexOf(selected) + 1} of ${valves.length}` : "No valve"),
       (selected?.taxon || selected?.rejected) &&
         el("a.chip.good", { href: `#/specimen/${selected.id}` }, naming(selected)),
       image?.notice && el("p.notice", image.notice),
     );
-    const waiting = image?.unassigned_taxon;
-    const candidate = result && evidence.candidate;
     fill(
       decisions,
-      selected && [
-        waiting &&
-          el(
-            "button.wide",
-            { onclick: () => decide({ taxon: waiting }) },
-            el("span", "This is the ", taxonName(waiting)),
-          ),
-        candidate &&
-          el(
-            "button.primary.wide",
-            { onclick: confirm },
-            el("span", "Confirm ", taxonName(candidate.taxon)),
-            el("kbd", "Enter"),
-          ),
-        button("Name…", "N", name),
-        button("Reject", "X", reject),
-      ],
+      proposed && confirmButton(taxonName(proposed), confirm),
+      selected && [keyButton("Name…", "N", name), keyButton("Reject", "X", reject)],
     );
   }
 
   const onTheBench = [
-    { keys: ["Enter"], does: "Confirm the chosen candidate", run: confirm },
+    { keys: ["Enter"], does: "Confirm this name", run: confirm },
     ...evidence.shortcuts,
     { keys: ["n"], does: "Type a name or code, with or without doubt", run: name },
     { keys: ["x"], does: "Reject: this is no valve", run: reject },
     { keys: ["u", "Ctrl+z"], does: "Undo", run: undo },
     { keys: ["ArrowLeft", "ArrowRight"], does: "The previous or next valve", run: step },
     {
+      keys: ["PageUp", "PageDown"],
+      does: "The sample’s previous or next capture",
+      run: (key) => pager?.step(key === "PageUp" ? -1 : 1),
+    },
+    {
       keys: ["a", "r"],
       does: "Add a missed valve; redraw this one",
       run: (key) => useTool(key === "a" ? "add" : "redraw"),
     },
     { keys: ["Escape"], does: "Stop adding or redrawing", run: () => useTool(null) },
-    {
-      keys: ["+", "-"],
-      does: "Zoom in and out",
-      run: (key) => viewer.zoomBy(key === "+" ? 1.4 : 1 / 1.4),
-      repeats: true,
-    },
-    { keys: ["z"], does: "Zoom to this valve", run: () => selected && viewer.zoomTo(selected.outline) },
-    { keys: ["0"], does: "Fit the capture", run: () => viewer.fit() },
-    { keys: ["h"], does: "Hide or show the outlines", run: () => viewer.toggleOutlines() },
+    ...viewer.shortcuts,
   ];
   bindShortcuts(signal, [
     { keys: ["o"], does: "Open a capture", run: choose },

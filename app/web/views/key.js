@@ -4,6 +4,7 @@ import { address, get } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { counted, taxonName } from "../lib/format.js";
 import { bindShortcuts } from "../lib/shortcuts.js";
+import { latestOnly, pause } from "../lib/timing.js";
 import { allTaxa, go, workspace } from "../lib/workspace.js";
 import { card, thumbnail } from "../parts/cards.js";
 import { emptyState } from "../parts/empty-state.js";
@@ -14,6 +15,8 @@ import { versionsPanel } from "../parts/tree-versions.js";
 const SIDES = { a: "low", b: "high" };
 const TAXA_SHOWN = 4;
 const PICTURE_DEPTH = 3;
+// Couplets that are only passed through are not drawn.
+const LINGER_MILLISECONDS = 300;
 
 export async function showKey(root, signal, startPath = "") {
   const finding = get("/v1/trees/active", { collection: workspace.collection }, signal).catch((error) => {
@@ -37,6 +40,13 @@ export async function showKey(root, signal, startPath = "") {
   const featureOf = (node) => features.find(({ name }) => name === node.feature);
   const walk = el("div.sheet");
   let path = "";
+
+  const drawBranch = latestOnly(signal, async (current, holder, node) => {
+    if (!node.couplet) return;
+    if (walk.isConnected) await pause(LINGER_MILLISECONDS, current);
+    const src = address(`/v1/trees/${tree.id}/picture.svg`, { node: node.node, depth: PICTURE_DEPTH });
+    fill(holder, el("img.tree-picture", { src, alt: "This branch of the tree" }));
+  });
 
   function taxonCard([name, specimens]) {
     const taxon = taxaByName.get(name);
@@ -83,7 +93,8 @@ export async function showKey(root, signal, startPath = "") {
       [node, path] = [node[SIDES[letter]], path + letter];
     }
     history.replaceState(null, "", `#/key/${path}`);
-    const picture = address(`/v1/trees/${tree.id}/picture.svg`, { node: node.node, depth: PICTURE_DEPTH });
+    const branch = el("div");
+    drawBranch(branch, node);
     fill(
       walk,
       el("div.trail", trail.length ? trail : el("span.muted", "Choose the lead that fits your valve.")),
@@ -99,11 +110,10 @@ export async function showKey(root, signal, startPath = "") {
               "div.leads",
               Object.keys(SIDES).map((letter, at) => lead(node, letter, at)),
             ),
-            el("h2", "From here"),
-            el("img.tree-picture", { src: picture, alt: "This branch of the tree" }),
+            branch,
           ]
         : [
-            el("p.muted", "The key ends here. These are the library’s specimens that arrive:"),
+            el("p.muted", "The key ends here. The library’s specimens that arrive are of these taxa:"),
             el(
               "div.cards",
               taxaUnder(node)
@@ -114,7 +124,7 @@ export async function showKey(root, signal, startPath = "") {
     );
   }
 
-  const side = el("div.evidence", await versionsPanel(tree, signal), await evaluationPanel(signal));
+  const side = el("div.about-key", await Promise.all([versionsPanel(tree, signal), evaluationPanel(signal)]));
   if (signal.aborted) return;
   walkTo(String(startPath));
   fill(root, el("div.key", el("div.walk", walk), el("aside.panel", side)));

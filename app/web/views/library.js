@@ -1,6 +1,6 @@
 // Library: every taxon with a picture, and importing more.
 
-import { get, send, submit } from "../lib/api.js";
+import { get } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { acceptDrops, chooseFiles } from "../lib/files.js";
 import { counted, taxonName } from "../lib/format.js";
@@ -8,12 +8,13 @@ import { thumbnailUrl } from "../lib/pictures.js";
 import { bindShortcuts } from "../lib/shortcuts.js";
 import { searchTaxa } from "../lib/taxon-search.js";
 import { importFiles } from "../lib/uploads.js";
-import { allTaxa, chooseCollection, forgetTaxa, go, workspace } from "../lib/workspace.js";
+import { allTaxa, chooseCollection, go, workspace } from "../lib/workspace.js";
 import { card } from "../parts/cards.js";
-import { ask, field, input, select } from "../parts/dialog.js";
+import { input } from "../parts/controls.js";
+import { showProblems } from "../parts/dialog.js";
 import { emptyState } from "../parts/empty-state.js";
-import { Progress, showProblems } from "../parts/progress.js";
-import { scaleField, scaleFields } from "../parts/scale-field.js";
+import { askImport, loadTaxa, newCollection } from "../parts/library-dialogs.js";
+import { Progress } from "../parts/progress.js";
 import { toast } from "../parts/toast.js";
 import { VirtualGrid } from "../parts/virtual-grid.js";
 
@@ -22,11 +23,7 @@ const progress = new Progress();
 let typed = "";
 
 export async function showLibrary(root, signal) {
-  const { collection } = workspace;
-  const [taxa, unassigned] = await Promise.all([
-    allTaxa(),
-    get("/v1/images", { collection, unassigned: true, limit: UNASSIGNED_LISTED }, signal),
-  ]);
+  const taxa = await allTaxa();
   const grid = new VirtualGrid(signal, { tileWidth: 138, tileHeight: 222, makeTile: taxonCard });
   const notice = el("div.overlay");
   const search = input("search", typed, {
@@ -52,32 +49,19 @@ export async function showLibrary(root, signal) {
           el("button.primary", { onclick: importing(true) }, "Choose a folder"),
         );
     fill(notice, !items.length && nothing);
-    grid.element.scrollTop = 0;
     grid.show([{ items }]);
-  }
-
-  function listUnassigned() {
-    const problem = (image) => ({
-      name: image.filename ?? `Image ${image.id}`,
-      cause: image.notice,
-      href: `#/identify/${image.id}`,
-    });
-    return showProblems("Names that wait for their valve", unassigned.items.map(problem));
+    grid.scrollTo(0);
   }
 
   const total = held.reduce((sum, { specimens }) => sum + specimens, 0);
+  const unassigned = el("span");
   const toolbar = el(
     "div.toolbar",
     search,
     el("span.muted.grow", `${counted(total, "specimen")} of ${counted(held.length, "taxon", "taxa")}`),
-    unassigned.items.length > 0 &&
-      el(
-        "button.attention",
-        { onclick: listUnassigned },
-        `${unassigned.items.length}${unassigned.next ? "+" : ""} to pick`,
-      ),
+    unassigned,
     total > 0 && el("a.button.quiet", { href: "#/check" }, "Check"),
-    el("button.quiet", { onclick: newCollection }, "New collection…"),
+    el("button.quiet", { onclick: addCollection }, "New collection…"),
     el("button", { onclick: importTaxa }, "Taxa from a sheet…"),
     el("button", { onclick: importing(false) }, "Import a zip…"),
     el("button.primary", { onclick: importing(true) }, "Import a folder…"),
@@ -86,6 +70,20 @@ export async function showLibrary(root, signal) {
   draw();
   acceptDrops(root, importImages);
   bindShortcuts(signal, [{ keys: ["/"], does: "Find a taxon", run: () => search.select() }]);
+  fill(unassigned, await unassignedButton(signal));
+}
+
+async function unassignedButton(signal) {
+  const wanted = { collection: workspace.collection, unassigned: true, limit: UNASSIGNED_LISTED };
+  const { items, next } = await get("/v1/images", wanted, signal);
+  const problem = ({ id, filename, notice }) => ({
+    name: filename ?? `Image ${id}`,
+    cause: notice,
+    href: `#/identify/${id}`,
+  });
+  const onclick = () => showProblems("Names that wait for their valve", items.map(problem));
+  const label = next ? `${items.length}+ unassigned names` : counted(items.length, "unassigned name");
+  return items.length > 0 && el("button.attention", { onclick }, label);
 }
 
 function taxonCard({ id, name, code, specimens, example_id }) {
@@ -97,61 +95,22 @@ function taxonCard({ id, name, code, specimens, example_id }) {
 }
 
 async function importImages(files) {
-  if (!files.length) return;
-  const body = [
-    el("p", "Each image takes the name of its folder, unless a sheet names it."),
-    field(
-      "Sheet (optional)",
-      input("sheet", null, { type: "file" }),
-      "CSV or xlsx, with the columns file, taxon and um_per_px.",
-    ),
-    scaleField(),
-  ];
-  const chosen = await ask({ title: `Import ${counted(files.length, "file")}`, body, action: "Import" });
+  const chosen = files.length > 0 && (await askImport(files));
   if (!chosen) return;
-  const fields = {
-    collection: workspace.collection,
-    sheet: chosen.sheet.name ? chosen.sheet : null,
-    ...scaleFields(chosen.scale),
-  };
-  const report = await importFiles(files, fields, progress).finally(() => progress.hide());
-  progress.finish(report.outcomes, report.problems);
-  forgetTaxa();
+  const fields = { collection: workspace.collection, ...chosen };
+  progress.finish(await importFiles(files, fields, progress).finally(() => progress.hide()));
   if (progress.element.isConnected) go();
 }
 
 async function importTaxa() {
-  const hint =
-    "CSV or xlsx, with the column taxon and any of code, synonyms, description, length, width and striae.";
-  const body = field("Sheet", input("file", null, { type: "file", required: true }), hint);
-  const done = await ask({
-    title: "Taxa from a sheet",
-    body,
-    action: "Import",
-    submit: (form) => submit("/v1/taxa/import", form),
-  });
-  if (!done) return;
-  if (done.refusals.length)
-    await showProblems(`Imported without ${counted(done.refusals.length, "row")}`, done.refusals);
-  toast(`${done.created} new, ${done.updated} updated, ${done.unchanged} unchanged.`);
+  const loaded = await loadTaxa();
+  if (!loaded) return;
+  toast(`${loaded.created} new, ${loaded.updated} updated, ${loaded.unchanged} unchanged.`);
   go();
 }
 
-async function newCollection() {
-  const subjects = [
-    ["diatom", "Diatoms"],
-    ["general", "Any other object"],
-  ];
-  const body = [
-    field("Name", input("name", "", { required: true }), "It has a library and samples of its own."),
-    field("Subject", select("subject", subjects)),
-  ];
-  const made = await ask({
-    title: "New collection",
-    body,
-    action: "Create",
-    submit: (form) => send("POST", "/v1/collections", form),
-  });
+async function addCollection() {
+  const made = await newCollection();
   if (!made) return;
   chooseCollection(made.name);
   go();

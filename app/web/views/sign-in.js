@@ -2,7 +2,7 @@
 
 import { signIn } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
-import { input } from "../parts/dialog.js";
+import { input } from "../parts/controls.js";
 import { emptyState } from "../parts/empty-state.js";
 
 export function showSignIn(root, reason, onSignedIn) {

@@ -1,24 +1,20 @@
 // Sketch: draw an outline, and find the library's valves of that shape.
 
 import { send } from "../lib/api.js";
-import { el, fill, svg } from "../lib/dom.js";
-import { taxonName } from "../lib/format.js";
+import { el, fill, pointIn, svg } from "../lib/dom.js";
 import { untangled } from "../lib/geometry.js";
 import { bindShortcuts } from "../lib/shortcuts.js";
 import { latestOnly } from "../lib/timing.js";
 import { workspace } from "../lib/workspace.js";
-import { specimenCard } from "../parts/cards.js";
-import { checkbox, select } from "../parts/dialog.js";
+import { matchCard } from "../parts/cards.js";
+import { checkbox, select } from "../parts/controls.js";
 import { emptyLibraryNotice, emptyState } from "../parts/empty-state.js";
 
 const [WIDTH, HEIGHT] = [400, 520];
 const MIDDLE = WIDTH / 2;
 const LEAST_STEP = 3;
 const MATCHES = 30;
-const METHODS = [
-  ["shape", "Elastic shape"],
-  ["efd", "Elliptic Fourier"],
-];
+const METHODS = { shape: "Elastic shape", efd: "Elliptic Fourier" };
 
 export function showSketch(root, signal) {
   let [stroke, mirrored, drawing] = [[], false, false];
@@ -50,13 +46,11 @@ export function showSketch(root, signal) {
     }
     const query = { outline: points, method: method.value, k: MATCHES, collection: workspace.collection };
     const { matches } = await send("POST", "/v1/search/outline", query, current);
-    const card = (match) =>
-      specimenCard(match.specimen_id, taxonName(match.taxon), `similarity ${Math.round(match.similarity)}`);
-    fill(results, matches.length ? el("div.cards", matches.map(card)) : emptyLibraryNotice());
+    fill(results, matches.length ? el("div.cards", matches.map(matchCard)) : emptyLibraryNotice());
   });
 
-  function extend({ clientX, clientY }) {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(pad.getScreenCTM().inverse());
+  function extend(event) {
+    const [x, y] = pointIn(pad, event);
     const last = stroke.at(-1);
     if (!last || Math.hypot(x - last[0], y - last[1]) >= LEAST_STEP) stroke.push([x, y]);
     draw(outline());

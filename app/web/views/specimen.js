@@ -2,13 +2,13 @@
 
 import { get, send } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
-import { FLAGS, decimal, moment, naming, taxonName } from "../lib/format.js";
+import { decimal, flagChips, moment, naming, scaleText } from "../lib/format.js";
 import { go } from "../lib/workspace.js";
-import { specimenCard } from "../parts/cards.js";
-import { ask } from "../parts/dialog.js";
+import { matchCard } from "../parts/cards.js";
+import { warn } from "../parts/dialog.js";
 import { measures } from "../parts/measures.js";
 import { harmonicsFigure, symmetryFigure } from "../parts/outline-figures.js";
-import { pickTaxon } from "../parts/taxon-picker.js";
+import { askName } from "../parts/taxon-picker.js";
 
 const SIMILAR = 8;
 
@@ -20,11 +20,7 @@ export async function showSpecimen(root, signal, specimenId) {
   ]);
   const image = await get(`/v1/images/${specimen.image_id}`, {}, signal);
   const picture = (view, caption) =>
-    el(
-      "figure",
-      el("div.mount", el("img", { src: `${route}/${view}?size=800`, alt: "" })),
-      el("figcaption", caption),
-    );
+    el("figure", el("img", { src: `${route}/${view}?size=800`, alt: "" }), el("figcaption", caption));
   const step = (said) =>
     el(
       "tr",
@@ -33,28 +29,22 @@ export async function showSpecimen(root, signal, specimenId) {
       el("td", said.by),
       el("td.muted", moment(said.at)),
     );
-  const similar = (match) =>
-    specimenCard(match.specimen_id, taxonName(match.taxon), `similarity ${Math.round(match.similarity)}`);
+  const source = [
+    image.filename,
+    image.um_per_px && scaleText(image.um_per_px),
+    `added by ${image.created_by}`,
+  ];
 
   async function rename() {
-    const picked = await pickTaxon({
-      title: "Name this valve",
-      favoured: specimen.candidates.map(({ taxon }) => taxon),
-      withDoubt: true,
-      allowNew: true,
-    });
+    const picked = await askName(specimen.candidates.map(({ taxon }) => taxon));
     if (!picked) return;
     await send("PATCH", route, { taxon: picked.taxon, doubt: picked.doubt });
     go();
   }
 
   async function remove() {
-    const body = el(
-      "p",
-      `This deletes ${image.filename ?? "the image"} with every specimen in it (${image.specimens.length}). It cannot be undone.`,
-    );
-    const submit = () => send("DELETE", `/v1/images/${image.id}`);
-    if (await ask({ title: "Delete the image?", body, action: "Delete", danger: true, submit }))
+    const loss = `This deletes ${image.filename ?? "the image"} with every specimen in it (${image.specimens.length}). It cannot be undone.`;
+    if (await warn("Delete the image?", loss, "Delete", () => send("DELETE", `/v1/images/${image.id}`)))
       go("#/library");
   }
 
@@ -69,12 +59,7 @@ export async function showSpecimen(root, signal, specimenId) {
       ),
       el(
         "header.title",
-        el(
-          "h1",
-          naming(specimen),
-          el("small", `specimen ${specimen.id}`),
-          specimen.flags.map((flag) => el("span.chip", FLAGS[flag] ?? flag)),
-        ),
+        el("h1", naming(specimen), el("small", `specimen ${specimen.id}`), flagChips(specimen.flags)),
         el("button.quiet", { onclick: remove }, "Delete…"),
         el("a.button.quiet", { href: `/v1/images/${image.id}/original` }, "Download"),
         el("a.button", { href: `#/identify/${image.id}/${specimen.id}` }, "Open the capture"),
@@ -93,6 +78,7 @@ export async function showSpecimen(root, signal, specimenId) {
           "section",
           el("h2", "Measurements"),
           measures(specimen.measurements),
+          el("small", source.filter(Boolean).join(" · ")),
           el("h2", "History"),
           history.length ? el("table.listing", history.map(step)) : el("p.muted", "Nobody has named it yet."),
         ),
@@ -100,7 +86,7 @@ export async function showSpecimen(root, signal, specimenId) {
       ),
       specimen.matches.length > 0 && [
         el("h2", "Most like it"),
-        el("div.cards", specimen.matches.map(similar)),
+        el("div.cards", specimen.matches.map(matchCard)),
       ],
     ),
   );
