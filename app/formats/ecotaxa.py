@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from tempfile import TemporaryFile
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, get_args
 
 import orjson
 
@@ -18,6 +18,8 @@ from app.formats.rows import Row, parse_rows
 from app.formats.sheet_writer import Cell, stream_csv
 from app.formats.sheets import read_sheet
 from app.formats.text import one_line
+
+Status = Literal["validated", "dubious", "predicted"]
 
 MAX_TEXT = 250
 TABLE_NAME = "ecotaxa_frustule.tsv"
@@ -41,7 +43,7 @@ class EcotaxaObject:
     object_id: str
     png: bytes
     taxon: str | None = None
-    status: Literal["validated", "dubious", "predicted"] = "validated"
+    status: Status = "validated"
     um_per_px: float | None = None
     fields: Mapping[str, str | float | None] = field(default_factory=dict)
 
@@ -86,9 +88,11 @@ def write_archive(file: BinaryIO, objects: Iterable[EcotaxaObject]) -> None:
 def _label(row: Row) -> Label:
     if (file := row.text(_FILE)) is None:
         raise InvalidSheet("The row names no image. Export from EcoTaxa with images.")
-    validated = (row.text(_STATUS) or "validated").casefold() == "validated"
+    status = (row.name(_STATUS) or "validated").casefold()
+    if status not in get_args(Status) and row.text(_CATEGORY):
+        raise InvalidSheet(f"{_STATUS} must be validated, dubious or predicted, not {status[:40]!r}.")
     annotation = {column: cell for column in (_CATEGORY, _STATUS) if (cell := row.text(column))}
-    taxon = row.name(_CATEGORY) if validated else None
+    taxon = row.name(_CATEGORY) if status == "validated" else None
     return Label(row.number, file, taxon, row.positive(_SCALE), row.others | annotation)
 
 

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from app.formats.ecotaxa import EcotaxaObject, write_archive
+from app.formats.ecotaxa import EcotaxaObject, read_table, write_archive
 from app.formats.images import decode
 from app.formats.import_plan import plan_import
 from app.formats.sources import open_source
@@ -74,3 +74,12 @@ def test_rows_are_not_held_in_memory():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 2 * 10**6  # the rows have 10 MB
+
+
+def test_an_unknown_status_is_refused_and_never_costs_a_name_in_silence():
+    header = "img_file_name\tobject_annotation_category\tobject_annotation_status\tobject_um_per_px\n"
+    parsed = read_table(
+        f"{header}1.png\tA\tvalidated.\n2.png\tA\tValidated\t\n3.png\t\tunclassified\n".encode()
+    )
+    assert [(label.taxon, label.um_per_px) for label in parsed.records] == [("A", None), (None, None)]
+    assert [(refusal.row, "not 'validated.'" in refusal.cause) for refusal in parsed.refusals] == [(2, True)]
