@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Row, bindparam, select
+from sqlalchemy import Row, select
 
 from app.errors import NotFound
 from app.science.arrays import Integers, Mask, Outline, Pixels
@@ -25,8 +25,7 @@ from app.storage.projection import Projection, metric_to_bytes
 from app.storage.tables import specimen_details
 
 METRIC_FOLDS = 4
-
-_QUALITY = select(specimen_details.c.quality).filter_by(specimen_id=bindparam("id"))
+ROWS_A_QUERY = 1000
 
 
 @dataclass(frozen=True)
@@ -64,11 +63,21 @@ class Library:
     def taxon(self, row: int) -> Row[Any]:
         return self.taxa.rows[int(self.taxon_ids[row])]
 
-    def query(self, row: int) -> Columns:
+    def queries(self, rows: Integers) -> Iterator[tuple[int, Columns]]:
+        """Each row, with its specimen as a query."""
+        judged = select(specimen_details.c.specimen_id, specimen_details.c.quality)
+        for start in range(0, len(rows), ROWS_A_QUERY):
+            part = rows[start : start + ROWS_A_QUERY]
+            ids = self.index["id"][part].tolist()
+            with self.store.database.connect() as connection:
+                found = connection.execute(judged.where(specimen_details.c.specimen_id.in_(ids)))
+                qualities = dict(found.all())
+            for row, specimen_id in zip(part.tolist(), ids, strict=True):
+                yield row, self._query(row, qualities.get(specimen_id))
+
+    def _query(self, row: int, quality: float | None) -> Columns:
         numbers = {name: self.index[name][row].item() for name in NUMBERS}
         known = {name: None if math.isnan(value) else value for name, value in numbers.items()}
-        with self.store.database.connect() as connection:
-            quality = connection.scalar(_QUALITY, {"id": known["id"]})
         return {
             **known,
             **{name: vectors[row] for name, vectors in self.index.vectors.items()},
@@ -103,10 +112,10 @@ class Library:
             scope = replace(scope, allowed=allowed)
         return identify(query, scope, SearchOptions.model_validate({"method": method, "k": 1} | options))
 
-    def as_strangers(self, rows: Integers) -> Iterator[tuple[int, Scope]]:
-        """Each row with a scope to seek it in. A fitted metric has seen its name, so it is fitted again."""
+    def as_strangers(self, rows: Integers) -> Iterator[tuple[int, Columns, Scope]]:
+        """Each row, its query, and a scope. A fitted metric has seen its name, so it is fitted again."""
         if self.collection.id not in self.scope.snapshot.projections:
-            yield from ((row, self.scope) for row in rows.tolist())
+            yield from ((row, query, self.scope) for row, query in self.queries(rows))
             return
         dealt = rows[np.argsort(self.taxon_ids[rows], kind="stable")]
         for fold in range(min(METRIC_FOLDS, len(rows))):
@@ -116,7 +125,7 @@ class Library:
             metric = fit_metric(appearance_of(embeddings), self.taxon_ids[rest])
             fitted = {self.collection.id: Projection(0, metric_to_bytes(metric))} if metric else {}
             scope = replace(self.scope, snapshot=replace(self.scope.snapshot, projections=fitted))
-            yield from ((row, scope) for row in held.tolist())
+            yield from ((row, query, scope) for row, query in self.queries(held))
 
 
 def sample(rows: Integers, count: int, seed: int) -> Integers:

@@ -143,10 +143,8 @@ def check_library(library: Library, limit: int | None, seed: int, progress: Prog
 
 def _trials(library: Library, rows: Integers, progress: Progress) -> list[_Trial]:
     trials = []
-    for _, (row, scope) in zip(
-        progress.stage("Checking the library", range(len(rows))), library.as_strangers(rows), strict=True
-    ):
-        query, taxon = library.query(row), library.taxon(row)
+    for row, query, scope in progress.stage("Checking the library", library.as_strangers(rows), len(rows)):
+        taxon = library.taxon(row)
         found = library.search(query, "best", scope=scope, without=row, k=NEIGHBOURS)
         kin = []
         if found.candidates[0].taxon_id != taxon.id:

@@ -152,8 +152,8 @@ def try_retrieval(library: Library, queries: int, seed: int, progress: Progress)
 
 
 def _distortions(library: Library, row: int, rng: np.random.Generator) -> Iterator[_Distorted]:
-    stored = library.query(row)
-    if (original := library.pictured(stored["id"], stored["image_id"])) is None:
+    original = library.pictured(int(library.index["id"][row]), int(library.index["image_id"][row]))
+    if original is None:
         return
     specimen, picture = original.specimen, Pyramid(original.pixels)
 
@@ -195,9 +195,9 @@ def _new_pictures(
 ) -> dict[tuple[Novelty, Method], list[_Outcome]]:
     rows = sample(library.rows_with_kin, count, seed)
     outcomes: dict[tuple[Novelty, Method], list[_Outcome]] = defaultdict(list)
-    steps = progress.stage("Searching with new pictures", range(len(rows)))
-    for _, (row, scope) in zip(steps, library.as_strangers(rows), strict=True):
-        query, kin = library.query(row), library.taxon_ids == library.taxon_ids[row]
+    strangers = library.as_strangers(rows)
+    for row, query, scope in progress.stage("Searching with new pictures", strangers, len(rows)):
+        kin = library.taxon_ids == library.taxon_ids[row]
         for method in METHODS:
             outcomes["new_specimen", method].append(
                 _search(library, row, query, method, scope=scope, without=row)
