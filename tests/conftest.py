@@ -6,6 +6,10 @@ from pathlib import Path
 import pytest
 
 ADMIN_KEY = "test-admin-key"
+sqlite_only = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+"""For a test in which the database plays no part that others do not cover."""
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does; tests fill the cores by themselves
 
 
 @pytest.fixture(scope="session")
@@ -49,11 +53,19 @@ def postgres_url(postgres_server):
     postgres_server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@pytest.fixture(scope="session")
+def _networks():
+    from app.vision.networks import Networks
+
+    return Networks()
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
-def settings(request, tmp_path):
+def settings(request, tmp_path, monkeypatch, _networks):
     """Settings for a new, empty store; a test that uses them runs on both databases."""
     from app.settings import Settings
 
+    monkeypatch.setattr("app.services.store.Networks", lambda: _networks)  # loading is half of a short test
     url = request.getfixturevalue("postgres_url") if request.param == "postgresql" else None
     return Settings(data=tmp_path / "store", admin_key=ADMIN_KEY, database_url=url)
 

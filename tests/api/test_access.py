@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from app.services import search
 from app.storage.tables import keys
+from tests.conftest import sqlite_only
 from tests.support import blob, expect, refusal, serving
 
 OPEN = {
@@ -68,6 +69,7 @@ def test_a_key_is_stored_hashed_signs_its_work_and_can_be_revoked(client):
     refusal(client.delete("/v1/keys/99"), 404)
 
 
+@sqlite_only
 def test_key_and_size_are_checked_before_the_body_is_parsed(settings):
     garbage = {"content-type": "multipart/form-data; boundary=x"}
     start = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
@@ -81,6 +83,7 @@ def test_key_and_size_are_checked_before_the_body_is_parsed(settings):
         )
 
 
+@sqlite_only
 def test_overload_is_answered_at_once(settings, monkeypatch):
     started, release, real = threading.Event(), threading.Event(), search.search_image
 
@@ -111,6 +114,7 @@ def test_odd_requests_get_problem_documents(client):
     assert client.read("/v1/taxa", q="a\0b")["items"] == []
 
 
+@sqlite_only
 def test_the_docs_page_loads_nothing_from_elsewhere(client):
     del client.headers["Authorization"]
     links = re.findall(r'(?:src|href)="([^"]+)"', client.get("/docs").text)

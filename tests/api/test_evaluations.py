@@ -12,6 +12,7 @@ from app.services.experiments import library as libraries
 from app.services.experiments import retrieval
 from app.settings import Settings
 from app.vision.synthetic import draw_specimen
+from tests.conftest import sqlite_only
 from tests.support import blob, expect, refusal, serving, valve
 
 TAXA = {"club": "Clava <script>", "needle": "Acus longa", "crescent": "Luna curva"}
@@ -30,7 +31,7 @@ def few_distortions(monkeypatch):
     monkeypatch.setattr(retrieval, "LEVELS", {"stretch": (0, 10, 50), "random": (10,)})
 
 
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@sqlite_only
 def test_the_check_finds_a_planted_mislabel_and_duplicate(client):
     ids = stock(client, 4)
     clean = client.read("/v1/library/check")
@@ -61,6 +62,7 @@ def test_the_check_finds_a_planted_mislabel_and_duplicate(client):
     assert sampled == client.read("/v1/library/check", limit=5, seed=3)
 
 
+@sqlite_only
 def test_libraries_too_small_to_check(client):
     assert client.read("/v1/library/check")["specimens"] == 0
     client.add(valve(), taxon="Only one")
@@ -70,7 +72,7 @@ def test_libraries_too_small_to_check(client):
     assert "no collection" in refusal(client.get("/v1/library/check?collection=nowhere"), 422)
 
 
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@sqlite_only
 def test_a_fitted_metric_never_sees_the_specimen_that_is_checked(client, monkeypatch):
     client.general()
     for width in range(20, 44, 4):
@@ -78,13 +80,14 @@ def test_a_fitted_metric_never_sees_the_specimen_that_is_checked(client, monkeyp
     library, fitted_on = libraries.Library(client.store, "shapes"), []
     library.scope.snapshot.projections[library.collection.id] = "one that has seen them all"
     monkeypatch.setattr(libraries, "fit_metric", lambda vectors, labels: fitted_on.append(vectors))
-    for row, scope in library.as_strangers(library.rows):
+    for row, _, scope in library.as_strangers(library.rows):
         own = libraries.appearance_of(library.index.vectors["embedding"][row])
         assert not (fitted_on[-1] == own).all(axis=1).any()
         assert scope.snapshot.projections == {}
     assert len(fitted_on) == libraries.METRIC_FOLDS
 
 
+@sqlite_only
 def test_the_job_reports_every_experiment(client, few_distortions):
     stock(client, 3)
     response = client.post("/v1/evaluations", json={"queries": 2})

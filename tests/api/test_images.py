@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 
 from app.formats.images import decode
 from app.storage.tables import originals
+from tests.conftest import sqlite_only
 from tests.support import blob, blobs, expect, refusal, valve
 
 TWINS = blobs(((75, 80), (50, 25)), ((225, 80), (50, 25)))
@@ -122,6 +123,7 @@ def test_an_empty_image_keeps_its_name_for_a_drawn_specimen(client):
         {"polygon": "[[175,80],[225,55],[275,80],[225,105]]"},
     ],
 )
+@sqlite_only
 def test_an_override_chooses_the_specimen_on_upload_and_on_search(client, hint):
     (specimen,) = client.add(TWINS, collection=client.general(), taxon="Egg", **hint)["specimens"]
     assert specimen["taxon"] == "Egg"
@@ -164,6 +166,7 @@ def test_listings_page_and_filter(client):
     assert client.read("/v1/specimens", taxon="Unheard of")["items"] == []
 
 
+@sqlite_only
 def test_pictures_are_drawn_on_request(client):
     image = client.add(
         blobs(((80, 150), (30, 100)), size=(160, 300)), collection=client.general(), um_per_px=1

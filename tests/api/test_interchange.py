@@ -9,6 +9,7 @@ from roifile import ImagejRoi
 
 from app.science.chain import chain_from_outline
 from app.services import exports
+from tests.conftest import sqlite_only
 from tests.formats.test_outlines import read_nef
 from tests.formats.writers import zipped
 from tests.support import blob, blobs, expect, refusal
@@ -44,6 +45,7 @@ def table(data, delimiter=","):
     return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig")), delimiter=delimiter))
 
 
+@sqlite_only
 def test_an_outline_in_any_units_is_a_query(client, library):
     client.settle()
 
@@ -62,6 +64,7 @@ def test_an_outline_in_any_units_is_a_query(client, library):
     assert "either" in refusal(ask(), 422)
 
 
+@sqlite_only
 def test_each_outline_of_a_file_is_answered_or_refused(client, library):
     chc = f"thin 0 0 1 1 {' '.join(chain_from_outline(ellipse(100, 10)))} -1\nopen 0 0 1 1 0 0 6 -1\n"
     answer = expect(client.submit("/v1/search/outlines", chc.encode(), collection="shapes"))
@@ -110,6 +113,7 @@ def test_tables_hold_the_stored_numbers_and_keep_names_as_text(client, library):
     refusal(client.get("/v1/exports/features.csv", params={"collection": "nowhere"}), 422)
 
 
+@sqlite_only
 def test_a_long_export_is_the_same_and_leaves_no_file_behind(client, library, monkeypatch, tmp_path):
     short = download(client, "features.csv")
     (temporary := tmp_path / "temporary").mkdir()

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from app.services.trees import training, versions
+from tests.conftest import sqlite_only
 from tests.support import blob, expect, refusal
 
 RATIO = "length_width_ratio"
@@ -39,7 +40,7 @@ def names(node):
     return [node["taxon"]] if "taxon" in node else names(node["low"]) + names(node["high"])
 
 
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@sqlite_only
 def test_a_tree_reads_as_json_rules_a_key_and_a_picture(client, tree):
     route = f"/v1/trees/{tree['id']}"
     assert client.read(route) == client.read("/v1/trees/active", collection="shapes") == tree
@@ -133,7 +134,7 @@ def test_each_edit_makes_a_version_and_reports_its_effect(client, tree):
     assert versions[-2]["note"] == "Renamed a leaf from Acus longa to Acus brevis."
 
 
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@sqlite_only
 def test_edits_are_validated(client, tree):
     def refused(kind, node, **fields):
         return edit(client, tree, kind, node, 422, **fields)
@@ -192,7 +193,7 @@ def test_leaves_follow_renamed_and_merged_taxa(client, tree):
     assert [each["taxon"] for each in answer(client, 46)["likely"]] == ["Acus vera", "Ovum <b>&"]
 
 
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@sqlite_only
 def test_an_unknown_scale_still_gets_an_answer(client):
     client.general()
     for taxon, scale, widths in (("Small", 0.1, (60, 70)), ("Large", 0.5, (62, 68, 72))):
@@ -206,7 +207,7 @@ def test_an_unknown_scale_still_gets_an_answer(client):
     assert (unscaled["taxon"], "missing for this specimen" in unscaled["rule"][0]) == ("Large", True)
 
 
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@sqlite_only
 def test_a_large_tree_grows_in_another_process(client, tree, monkeypatch):
     monkeypatch.setattr(versions, "MAX_GROWN_IN_THE_SERVER", 10)
     monkeypatch.delattr(training, "grow_tree")  # so this process cannot

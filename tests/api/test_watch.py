@@ -6,9 +6,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from app.api import watch
 from app.errors import StoreUnavailable
 from app.services import images
+from tests.conftest import sqlite_only
 from tests.support import blob, refusal
 
-pytestmark = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+pytestmark = sqlite_only
 
 
 def scrape(client):

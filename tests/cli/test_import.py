@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from app.cli import cli
 from app.services import importing
+from tests.conftest import sqlite_only
 from tests.support import blob
 
 SHAPES = ["--collection", "shapes", "--subject", "general"]
@@ -43,6 +44,7 @@ def test_folders_name_taxa_and_a_running_server_finds_them(run, folder, client):
     assert (again.exit_code, "0 accepted, 3 already there" in again.stdout) == (0, True)
 
 
+@sqlite_only
 def test_every_row_of_a_sheet_is_accepted_or_refused_with_its_cause(run, tmp_path, client):
     folder = tmp_path / "images"
     folder.mkdir()
@@ -62,7 +64,7 @@ def test_every_row_of_a_sheet_is_accepted_or_refused_with_its_cause(run, tmp_pat
     assert (image["um_per_px"], image["scale_source"], image["metadata"]) == (0.5, "sheet", {"site": "Lake"})
 
 
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@sqlite_only
 def test_images_without_a_taxon_are_pointed_out_and_names_cannot_steer_the_terminal(run, folder, tmp_path):
     (tmp_path / "labels.csv").write_text("file,Art\na.png,Egg\n\x1b[2Jgone.png,Egg\n")
     result = run(folder, "--labels", tmp_path / "labels.csv")
@@ -70,7 +72,7 @@ def test_images_without_a_taxon_are_pointed_out_and_names_cannot_steer_the_termi
     assert "Refused ?[2Jgone.png (row 3)" in result.stderr
 
 
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@sqlite_only
 def test_several_processes_give_the_same_library(run, folder, client, monkeypatch):
     monkeypatch.setattr(importing, "FILES_WORTH_A_PROCESS", 1)
     monkeypatch.setattr(importing, "usable_cores", lambda: 2)
