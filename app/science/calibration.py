@@ -75,13 +75,15 @@ def taxon_distances(
     if vectors_at is not None:
         contends = np.zeros(len(nearest), bool)
         contends[present[smallest(nearest[present], CONTENDERS)]] = True
-        members = np.flatnonzero(contends[taxa])
+        members = np.flatnonzero(contends.take(taxa))
         members = members[np.lexsort((distances[members], taxa[members]))]
-        members = members[np.arange(len(members)) - np.searchsorted(taxa[members], taxa[members]) < MEAN_OF]
+        in_order = taxa[members]
+        members = members[np.arange(len(members)) - in_order.searchsorted(in_order) < MEAN_OF]
         own = np.flatnonzero(contends)[:, None] == taxa[members]
         counts = own.sum(axis=1)
         averaging, vectors = (own / counts[:, None]).astype(np.float32), vectors_at(members)
-        spread = averaging @ (vectors**2).sum(axis=1) - ((averaging @ vectors) ** 2).sum(axis=1)
+        means = averaging @ vectors
+        spread = averaging @ np.vecdot(vectors, vectors) - np.vecdot(means, means)
         to_mean = np.maximum(averaging @ distances[members] - spread - SCATTER / counts, 0)
         # A specimen that is in the library has its own taxon first, however untypical it is.
         pull = PULL * np.minimum(nearest[contends] / SCATTER, 1)
@@ -98,14 +100,15 @@ def weigh(distances: Floats, sharpness: float, floor: float, horizon: float) -> 
 def assess(taxa: Integers, distances: Floats, genus_of: Integers, fit: Calibration, count: int) -> Assessment:
     """`taxa` and `distances` come from `taxon_distances`; `genus_of[taxon]` is that taxon's genus."""
     shares = weigh(distances, fit.sharpness, fit.floor, fit.horizon)
-    genera, members = np.unique(genus_of[taxa], return_inverse=True)
+    members = genus_of[taxa]
     votes = weigh(distances, fit.genus_sharpness, fit.floor, fit.genus_horizon)
     genus_shares = np.bincount(members, votes).astype(np.float64)
-    first, first_genera = smallest(distances, count), smallest(-genus_shares, count)
+    genera = np.flatnonzero(np.bincount(members))
+    first, first_genera = smallest(distances, count), genera[smallest(-genus_shares[genera], count)]
     nearest, rival = np.append(distances[first], fit.horizon)[:2]
     verdict: Verdict = "unknown"
     if nearest < min(fit.species_reach, fit.species_ratio * rival) and members[first[0]] == first_genera[0]:
         verdict = "species"
     elif genus_shares[first_genera[0]] > SURE_OF_GENUS and nearest < GENUS_REACH * fit.species_reach:
         verdict = "genus"
-    return Assessment(taxa[first], shares[first], genera[first_genera], genus_shares[first_genera], verdict)
+    return Assessment(taxa[first], shares[first], first_genera, genus_shares[first_genera], verdict)

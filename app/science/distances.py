@@ -8,6 +8,8 @@ from app.science.elliptic import HARMONICS
 
 # The distance that is called 50% similar. The paper's figure 10 shows loose likenesses about this far.
 HALF_SIMILAR_EFD = 0.5
+# Sorting this many values is quicker than selecting among them first.
+SORTED_WHOLE = 256
 
 
 def efd_signature(coefficients: Floats) -> NDArray[np.float32]:
@@ -35,7 +37,7 @@ def relative_similarity(distances: Floats, nearest: float, farthest: float) -> F
 
 def smallest(values: Floats, count: int) -> Integers:
     """The positions of the `count` smallest values, in order; the earlier position wins a tie."""
-    if count >= len(values):
-        return np.argsort(values, kind="stable")
-    within = np.flatnonzero(values <= np.partition(values, count - 1)[count - 1])
-    return within[np.argsort(values[within], kind="stable")[:count]]
+    if len(values) <= max(count, SORTED_WHOLE):
+        return values.argsort(kind="stable")[:count]
+    (within,) = (values <= np.partition(values, count - 1)[count - 1]).nonzero()
+    return within[values[within].argsort(kind="stable")[:count]]

@@ -30,9 +30,9 @@ OVERSAMPLING = 8
 # A Gaussian of half the spacing of the points that are kept, against aliasing.
 _BLUR = np.exp(-((np.pi * OVERSAMPLING * np.fft.fftfreq(POINTS * OVERSAMPLING)) ** 2) / 2)
 
-# A very large library is first cut to this many rows by the key's three lowest harmonics.
+# A very large library is first cut, by the key's three lowest harmonics, to this many times the rows wanted.
+COARSE_EXCESS = 30
 COARSE_KEY_SIZE = 3 * _PER_HARMONIC
-COARSE_POOL = 30_000
 POOL = 1000
 SHORTLIST = 60
 # Aligned only to learn the farthest distance, which equation 3 needs.
@@ -124,7 +124,7 @@ class ShapeSearch:
     def __init__(self, query: Floats, vectors: Blocks, allowed: Mask) -> None:
         self._query, self._vectors = query.astype(np.float16), vectors
         self._rows = np.flatnonzero(allowed)
-        self._is_coarse = len(self._rows) > COARSE_POOL
+        self._is_coarse = len(self._rows) > COARSE_EXCESS * POOL
         size = COARSE_KEY_SIZE if self._is_coarse else KEY_SIZE
         self._keys = vectors.scan(lambda block: _key_distances(self._query, block, size), allowed)
 
@@ -162,7 +162,7 @@ class ShapeSearch:
         """The rows with the nearest keys, in order."""
         if self._is_coarse:
             near = np.zeros(len(self._vectors), bool)
-            near[rows[smallest(keys, COARSE_POOL)]] = True
+            near[rows[smallest(keys, COARSE_EXCESS * size)]] = True
             rows = np.flatnonzero(near)
             keys = self._vectors.scan(lambda block: _key_distances(self._query, block), near)
         return rows[smallest(keys, size)]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Table, delete, insert, select, update
 
 from app.errors import Conflict, InvalidInput, NotFound
 from app.services.names import checked_name, name_key
@@ -31,6 +31,12 @@ def collection_named(connection: Connection, name: str) -> Collection:
     if row is None:
         raise unknown_collection(name)
     return _present(row)
+
+
+def in_collection(connection: Connection, table: Table, name: str, is_narrowed: bool) -> ColumnElement[bool]:
+    """Where another filter narrows the rows far more, adding 0 keeps SQLite off the collection's index."""
+    owner = table.c.collection_id + 0 if is_narrowed else table.c.collection_id
+    return owner == collection_named(connection, name).id
 
 
 def create_collection(store: Store, name: str, subject: Subject) -> Collection:

@@ -76,7 +76,8 @@ def find_scope(store: Store, collection_name: str, filters: Filters, without: in
     ids = [other.id for other in searched]
     library = index.among("collection_id", ids)
     current, outdated = (
-        np.count_nonzero(rows) for rows in (library, snapshot.outdated.among("collection_id", ids))
+        np.count_nonzero(library),
+        np.count_nonzero(snapshot.outdated.among("collection_id", ids)),
     )
     if without is not None:
         library &= ~index.among("id", [without])
@@ -90,7 +91,7 @@ def _passing(store: Store, snapshot: Snapshot, index: Index, library: Mask, filt
     allowed = library.copy()
     if genera := {name_key(name) for name in filters.genus}:
         allowed &= index.among(
-            "taxon_id", [row.id for row in snapshot.taxa.rows.values() if row.genus_key in genera]
+            "taxon_id", [each for genus in genera for each in snapshot.taxa.by_genus.get(genus, ())]
         )
     if filters.taxon:
         with store.database.connect() as connection:

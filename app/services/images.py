@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, delete, exists, or_, select
 
 from app.formats.images import decode
 from app.science.arrays import Pixels
-from app.services.collections import collection_named
+from app.services.collections import in_collection
 from app.services.names import Name
 from app.services.paging import Page, Paging, RowId, fetch_page
 from app.services.records import remove_specimens
@@ -60,7 +60,8 @@ def list_images(store: Store, wanted: ImageFilter) -> Page[Image]:
     query = IMAGE_ROWS
     with store.database.read() as connection:
         if wanted.collection:
-            query = query.where(images.c.collection_id == collection_named(connection, wanted.collection).id)
+            is_narrowed = bool(wanted.sample_id or wanted.unassigned)
+            query = query.where(in_collection(connection, images, wanted.collection, is_narrowed))
         if wanted.sample_id:
             query = query.where(images.c.sample_id == wanted.sample_id)
         if wanted.taxon:

@@ -6,7 +6,7 @@ from pydantic import Field
 from sqlalchemy import Row, func, select, update
 
 from app.errors import Conflict, InvalidInput
-from app.services.collections import collection_named
+from app.services.collections import in_collection
 from app.services.names import Name, name_key
 from app.services.paging import Page, Paging, fetch_page
 from app.services.records import determine
@@ -41,13 +41,12 @@ def list_specimens(store: Store, wanted: SpecimenFilter) -> Page[Specimen]:
     query = SPECIMEN_ROWS
     with store.database.read() as connection:
         if wanted.collection:
-            query = query.where(
-                specimens.c.collection_id == collection_named(connection, wanted.collection).id
-            )
+            query = query.where(in_collection(connection, specimens, wanted.collection, bool(wanted.genus)))
         if wanted.taxon:
             query = query.where(specimens.c.taxon_id == taxon_id_named(wanted.taxon))
         if wanted.genus:
-            query = query.where(taxa.c.genus_key == name_key(wanted.genus))
+            of_genus = select(taxa.c.id).filter_by(genus_key=name_key(wanted.genus)).correlate(None)
+            query = query.where(specimens.c.taxon_id.in_(of_genus))
         if wanted.in_library is not None:
             query = query.where(IN_LIBRARY if wanted.in_library else OUTSIDE_LIBRARY)
         return fetch_page(connection, query, wanted, lambda rows: [*map(show_specimen, rows)], specimens.c.id)

@@ -68,12 +68,19 @@ class Taxa:
     rows: Mapping[int, Row[Any]] = field(default_factory=dict)
 
     @cached_property
+    def by_genus(self) -> Mapping[str, list[int]]:
+        """The ids of each genus's taxa in order, by its key."""
+        members = defaultdict(list)
+        for taxon_id in sorted(self.rows):
+            members[self.rows[taxon_id].genus_key].append(taxon_id)
+        return dict(members)
+
+    @cached_property
     def genus_of(self) -> Integers:
         """For each taxon id, the id of the first taxon of its genus, which stands for that genus."""
-        first: dict[str, int] = {}
         genera = np.zeros(max(self.rows, default=0) + 1, np.int32)
-        for taxon_id, row in sorted(self.rows.items()):
-            genera[taxon_id] = first.setdefault(row.genus_key, taxon_id)
+        for members in self.by_genus.values():
+            genera[members] = members[0]
         return genera
 
 

@@ -190,6 +190,9 @@ specimens = _numbered(
     Index(None, "collection_id", "id"),
     Index(None, "taxon_id", "id"),
     _where("ix_specimens_outside_library", "taxon_id IS NULL OR doubt IS NOT NULL", "id"),
+    _where(
+        "ix_specimens_outside_by_collection", "taxon_id IS NULL OR doubt IS NOT NULL", "collection_id", "id"
+    ),
 )
 
 specimen_details = Table(

@@ -11,13 +11,13 @@ import hashlib
 import io
 import sys
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from typing import Any
 
 import numpy as np
 from PIL import Image
-from sqlalchemy import Connection, Row, Table, func, insert, literal, select, text, update
+from sqlalchemy import Connection, Row, Table, func, insert, literal, select, update
 
 from app.science.arrays import Floats
 from app.science.fusion import appearance_of, form_of, joined
@@ -65,12 +65,25 @@ def grow(database: Database, total: int, seed: int = 0) -> None:
             .order_by(specimens.c.id)
         ).all()
     random = np.random.default_rng([seed, held])
-    for done in range(held, total, len(sources)):
-        with database.write() as write:
-            _add_copies(write, sources[: total - done], random)
-    if database.engine.dialect.name == "postgresql":
-        with database.connect() as connection:
-            connection.execute(text("VACUUM ANALYZE"))  # as autovacuum would have, while the library grew
+    with _in_bulk(database):
+        for done in range(held, total, len(sources)):
+            with database.write() as write:
+                _add_copies(write, sources[: total - done], random)
+
+
+@contextmanager
+def _in_bulk(database: Database) -> Iterator[None]:
+    """SQLite goes without its log meanwhile, so a crash spoils the store. PostgreSQL is vacuumed after."""
+    is_sqlite = database.engine.dialect.name == "sqlite"
+    database.close()  # the next connection is then the only one, and is used for every write
+    with database.connect() as connection:
+        for pragma in ("journal_mode=MEMORY", "synchronous=OFF", "cache_size=-500000") if is_sqlite else ():
+            connection.exec_driver_sql(f"PRAGMA {pragma}").close()
+    yield
+    database.close()
+    with database.connect() as connection:
+        if not is_sqlite:
+            connection.exec_driver_sql("VACUUM ANALYZE")  # as autovacuum would have, while the library grew
 
 
 def _add_copies(write: Write, sources: Sequence[Row[Any]], random: np.random.Generator) -> None:

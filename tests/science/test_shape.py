@@ -88,7 +88,8 @@ def test_many_copies_of_one_shape(library):
 def test_the_coarse_pass_of_a_large_library_keeps_the_best_rows_and_the_filter(library, monkeypatch):
     allowed = np.arange(200) % 2 == 1
     expected = rank_shapes(library[8], library, 3, allowed, rerank=False)
-    monkeypatch.setattr(shape, "COARSE_POOL", 90)
+    monkeypatch.setattr(shape, "POOL", 90)
+    monkeypatch.setattr(shape, "COARSE_EXCESS", 1)
     assert rank_shapes(library[8], library, 3, allowed, rerank=False).rows.tolist() == expected.rows.tolist()
 
 

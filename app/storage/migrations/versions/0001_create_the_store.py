@@ -256,6 +256,13 @@ def upgrade() -> None:
         sqlite_where=sa.text("taxon_id IS NULL OR doubt IS NOT NULL"),
         postgresql_where=sa.text("taxon_id IS NULL OR doubt IS NOT NULL"),
     )
+    op.create_index(
+        "ix_specimens_outside_by_collection",
+        "specimens",
+        ["collection_id", "id"],
+        sqlite_where=sa.text("taxon_id IS NULL OR doubt IS NOT NULL"),
+        postgresql_where=sa.text("taxon_id IS NULL OR doubt IS NOT NULL"),
+    )
     op.create_table(
         "reviews",
         sa.Column("id", ID, nullable=False),
