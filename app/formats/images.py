@@ -2,7 +2,7 @@
 
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 import numpy as np
@@ -56,7 +56,7 @@ def media_type(start: bytes) -> str | None:
     return found.media_type if found else None
 
 
-def decode(data: bytes) -> Picture:
+def decode(data: bytes, needs_colour: bool = True) -> Picture:
     """Decode by content. Raises NotAnImage, DamagedImage or TooLarge, and nothing else for any bytes."""
     found = _recognise(data)
     if found is None:
@@ -67,6 +67,8 @@ def decode(data: bytes) -> Picture:
     reader = import_module(f"app.formats.readers.{found.reader}")
     try:
         stack: Stack = reader.read(data)
+        if stack.read_grey and not needs_colour:
+            stack = replace(stack, read_plane=stack.read_grey)
         index, samples = sharpest(stack)
         pixels = to_pixels(samples, stack.orientation)
     except FrustuleError:

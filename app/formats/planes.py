@@ -31,12 +31,16 @@ class Scale(NamedTuple):
 
 @dataclass(frozen=True)
 class Stack:
-    """Planes that are decoded on demand. `orientation` is the EXIF code."""
+    """Planes that are decoded on demand. `orientation` is the EXIF code.
+
+    `read_grey` is for a format that can decode a plane's brightness alone more quickly.
+    """
 
     read_plane: Callable[[int], Samples]
     planes: int = 1
     scale: Scale | None = None
     orientation: int = 1
+    read_grey: Callable[[int], Samples] | None = None
 
 
 def scale_of(source: str, x_um: float, y_um: float | None = None) -> Scale | None:

@@ -8,6 +8,7 @@ import numpy as np
 from app.science.arrays import Floats, Outline, Pixels
 from app.science.form import STATIONS, margins
 from app.science.frames import Frame, Pyramid
+from app.science.measurements import is_centric
 
 # Striae turn and crowd at the tips, which are left out.
 MIDDLE_SHARE = 0.9
@@ -23,11 +24,9 @@ MIN_PROMINENCE = 3.3
 MIN_SPREAD = 0.08
 
 
-def stria_period(
-    picture: Pyramid, outline: Outline, frame: Frame, centric: bool, um_per_px: float | None
-) -> float | None:
+def stria_period(picture: Pyramid, outline: Outline, frame: Frame, um_per_px: float | None) -> float | None:
     """Pixels from one stria to the next, or None where none are resolved. On a disc, at its margin."""
-    tracks, span = _rings(picture, frame) if centric else _lanes(picture, outline, frame)
+    tracks, span = _rings(picture, frame) if is_centric(outline, frame) else _lanes(picture, outline, frame)
     shortest, longest = SHORTEST_PERIOD_PX * max(1, span / tracks.shape[1]), span / FEWEST_STRIAE
     if um_per_px is not None:
         shortest, longest = max(shortest, PERIODS_UM[0] / um_per_px), min(longest, PERIODS_UM[1] / um_per_px)

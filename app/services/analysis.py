@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from app.formats.images import decode
+from app.formats.images import Picture, decode
 from app.science.arrays import Pixels
 from app.science.distances import efd_signature
 from app.science.fusion import size_vector
@@ -60,7 +60,7 @@ class Analysis(Found):
 def analyse(
     data: bytes, subject: Subject, scale: Scale | None, hint: HintJson | None, networks: Networks
 ) -> Analysis:
-    picture = decode(data)
+    picture = decode_for(subject, data)
     um_per_px = scale.um_per_px if scale else picture.um_per_px
     found = describe(picture.pixels, subject, um_per_px, hint, networks)
     facts = PictureFacts(
@@ -72,6 +72,10 @@ def analyse(
         planes=picture.planes,
     )
     return Analysis(found.specimens, found.main_is_clear, subject, picture.media_type, facts)
+
+
+def decode_for(subject: Subject, data: bytes) -> Picture:
+    return decode(data, needs_colour=subject != "diatom")
 
 
 def describe(

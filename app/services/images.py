@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, delete, exists, or_, select
 
 from app.formats.images import decode
 from app.science.arrays import Pixels
+from app.services.analysis import decode_for
 from app.services.collections import in_collection
 from app.services.names import Name
 from app.services.paging import Page, Paging, RowId, fetch_page
@@ -38,6 +39,10 @@ class Original:
 
     def pixels(self) -> Pixels:
         return decode(self.data).pixels
+
+    def pixels_to_describe(self) -> Pixels:
+        """Exactly those that the upload was analysed on, which may lack colour."""
+        return decode_for(self.image.subject, self.data).pixels
 
 
 def get_image(store: Store, image_id: int) -> Image:

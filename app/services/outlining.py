@@ -63,7 +63,7 @@ def mark_specimen(store: Store, image_id: int, hint: HintJson, taxon: str | None
 def rescale_image(store: Store, image_id: int, scale: Scale | None) -> Image:
     """Set an image's scale, or make it unknown. Outlines stay; measurements are taken again."""
     original = get_original(store, image_id)
-    pixels, subject = original.pixels(), original.image.subject
+    pixels, subject = original.pixels_to_describe(), original.image.subject
     um_per_px = scale.um_per_px if scale else None
     described = [
         describe_again(pixels, row, subject, um_per_px, store.networks) for row in original.specimens
@@ -91,7 +91,7 @@ def unchanged(write: Write, original: Original) -> bool:
 
 def _describe_at(store: Store, original: Original, hint: HintJson) -> Columns:
     image = original.image
-    found = describe(original.pixels(), image.subject, image.um_per_px, hint, store.networks)
+    found = describe(original.pixels_to_describe(), image.subject, image.um_per_px, hint, store.networks)
     if not found.specimens:
         raise InvalidInput(
             f"Nothing was found at that {next(iter(hint))}. Draw a polygon round the specimen."

@@ -92,7 +92,7 @@ def recompute_image(store: Store, original: Original) -> None:
 
 
 def _plan(store: Store, original: Original, with_history: set[int]) -> Plan:
-    image, pixels = original.image, original.pixels()
+    image, pixels = original.image, original.pixels_to_describe()
     subject = image.subject
     found = describe(pixels, subject, image.um_per_px, image.hint, store.networks).specimens
     partners = pair_outlines([row.outline for row in original.specimens], [new["outline"] for new in found])

@@ -42,7 +42,7 @@ def apply_rois(store: Store, image_id: int, data: bytes) -> RoiReport:
 
 
 def _describe(store: Store, original: Original, data: bytes) -> tuple[list[Columns], list[Refusal]]:
-    parsed, image, pixels = read_rois(data), original.image, original.pixels()
+    parsed, image, pixels = read_rois(data), original.image, original.pixels_to_describe()
     drawn: list[Columns] = []
     refusals = list(parsed.refusals)
     for roi in parsed.records:

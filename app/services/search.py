@@ -117,7 +117,7 @@ def search_similar(store: Store, specimen_id: int, options: SearchOptions) -> St
         image = image_row(connection, specimen.image_id)
     query: Any = specimen._mapping
     if specimen.pipeline_version != PIPELINE_VERSION:  # its stored vectors must not meet the index's
-        pixels = get_original(store, image.id).pixels()
+        pixels = get_original(store, image.id).pixels_to_describe()
         query = describe_again(pixels, specimen, image.subject, image.um_per_px, store.networks)
     scope = find_scope(store, image.collection, options, without=specimen_id)
     return StoredResult(**vars(show_specimen(specimen)), **vars(identify(query, scope, options)))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.science.arrays import Pixels
-from app.science.frames import Frame, fill
+from app.science.frames import fill
 from app.science.outline import signed_area, touches_edge
 from app.science.overlap import depth
 from app.vision.classical import outline_objects
@@ -42,7 +42,7 @@ def find_silhouette(grey: Pixels) -> list[Sighting]:
     if np.mean((sample <= dark) ^ (sample >= light)) < 0.97:
         return []
     for main in find_objects(grey)[:1]:
-        frame, area = Frame.around(main.outline), signed_area(main.outline)
+        frame, area = main.frame, signed_area(main.outline)
         darkness = np.mean(grey[fill(main.outline, (grey.shape[1], grey.shape[0])) > 0] <= dark)
         if abs(darkness - 0.5) > 0.4 and 0.02 * grey.size < area < 0.9 * frame.length * frame.breadth:
             return [replace(main, prominence=1)]

@@ -8,7 +8,7 @@ from app.science.elliptic import efd
 from app.science.features import compute_features
 from app.science.frames import Frame, Pyramid, to_grey
 from app.science.fusion import fused_vector
-from app.science.measurements import Measurements, is_centric, measure
+from app.science.measurements import Measurements, measure
 from app.science.outline import touches_edge
 from app.science.shape import shape_vector
 from app.science.striae import stria_period
@@ -60,7 +60,14 @@ def describe_specimens(
             sightings = find_silhouette(grey.pixels) or sightings
     else:
         sightings = find_objects(pixels, hint)
-    return [_describe(picture, grey, sighting, subject, um_per_px, networks) for sighting in sightings]
+    # The network runs for all of them first: taking turns with the rest, each would empty the other's cache.
+    appearances = [
+        embed_valve(grey, each.outline, each.frame, networks)
+        if subject == "diatom"
+        else embed_object(picture, each.frame, networks)
+        for each in sightings
+    ]
+    return [_describe(grey, *each, subject, um_per_px) for each in zip(sightings, appearances, strict=True)]
 
 
 def has_clear_subject(descriptions: list[Description]) -> bool:
@@ -70,26 +77,11 @@ def has_clear_subject(descriptions: list[Description]) -> bool:
 
 
 def _describe(
-    picture: Pyramid,
-    grey: Pyramid,
-    sighting: Sighting,
-    subject: Subject,
-    um_per_px: float | None,
-    networks: Networks,
+    grey: Pyramid, sighting: Sighting, appearance: Floats, subject: Subject, um_per_px: float | None
 ) -> Description:
-    outline = sighting.outline
-    frame = Frame.around(outline)
-    period = (
-        stria_period(grey, outline, frame, is_centric(outline, frame), um_per_px)
-        if subject == "diatom"
-        else None
-    )
+    outline, frame = sighting.outline, sighting.frame
+    period = stria_period(grey, outline, frame, um_per_px) if subject == "diatom" else None
     features = compute_features(grey, outline, um_per_px, period)
-    appearance = (
-        embed_valve(grey, outline, frame, networks)
-        if subject == "diatom"
-        else embed_object(picture, frame, networks)
-    )
     return Description(
         outline,
         sighting.quality,

@@ -28,6 +28,8 @@ MIN_GUESS_QUALITY = 0.02
 MIN_TEXTURE = 3
 LARGEST_CROP = 1_000_000
 SURE_QUALITY = 0.85
+# What the finder scores lower is nearly always debris, and is traced only while nothing else is found.
+LAST_RESORT_SCORE = 0.35
 # Two outlines that share this much of the smaller one are one valve.
 SAME_VALVE = 0.6
 
@@ -140,6 +142,8 @@ def _trace_all(
     """The known valves and those proposed, each once."""
     found = list(known)
     for proposal in sorted(proposals, key=lambda each: -each.score):
+        if found and proposal.score < LAST_RESORT_SCORE:
+            break
         if any(_explains(valve, proposal.frame) for valve in found):
             continue
         valve = trace_valve(picture, proposal.frame, networks)

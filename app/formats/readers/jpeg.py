@@ -15,14 +15,18 @@ _LOST_PIXELS = re.compile(r"premature end|bad (huffman|arithmetic) code|instead 
 def read(data: bytes) -> Stack:
     header = JpegImageFile(io.BytesIO(data))
     check_size(*header.size, bytes_per_pixel=3)
-    return Stack(lambda _: _decode(data, header), orientation=orientation_of(header))
+    return Stack(
+        lambda _: _decode(data, header, "GRAY" if header.mode == "L" else "RGB"),
+        orientation=orientation_of(header),
+        read_grey=lambda _: _decode(data, header, "GRAY"),
+    )
 
 
-def _decode(data: bytes, header: JpegImageFile) -> Samples:
+def _decode(data: bytes, header: JpegImageFile, colours: str) -> Samples:
     if header.mode == "CMYK":
         return samples_of(header)
     try:
-        samples: Samples = simplejpeg.decode_jpeg(data, "GRAY" if header.mode == "L" else "RGB", strict=True)
+        samples: Samples = simplejpeg.decode_jpeg(data, colours, strict=True)
     except ValueError as error:
         if _LOST_PIXELS.search(str(error)):
             raise
