@@ -9,6 +9,7 @@ from typer.main import get_command
 from app.api.application import create_app
 from app.cli import cli
 from app.settings import Settings
+from app.storage.tables import metadata
 from tests.manual import FENCED, MANUAL, PAGES, ROOT
 
 
@@ -65,3 +66,11 @@ def test_every_file_module_and_target_that_the_manual_names_exists():
     assert [name for name in files if not (ROOT / name).exists()] == []
     assert [name for name in modules if not find_spec(name)] == []
     assert [name for name in targets if f"\n{name}:" not in (ROOT / "Makefile").read_text()] == []
+
+
+def test_the_architecture_names_every_table_and_only_real_services():
+    page = PAGES[ROOT / "docs" / "architecture.md"]
+    assert [name for name in metadata.tables if f"`{name}`" not in page] == []
+    listed = re.findall(r"`(\w+)`", page.partition("### The services")[2].partition("\n## ")[0])
+    assert set(listed) - {path.stem for path in (ROOT / "app" / "services").iterdir()} == set()
+    assert listed
