@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 import time
 import traceback
@@ -78,6 +79,7 @@ def main() -> None:
     names, plan, rows = asked.pop("parts") or list(PARTS), Plan(**asked), []
     if unknown := set(names) - PARTS.keys():
         parser.error(f"there is no part {min(unknown)}; choose from {', '.join(PARTS)}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the services are stopped too
     LOG.parent.mkdir(parents=True, exist_ok=True)
     LOG.write_bytes(b"")
     try:

@@ -127,7 +127,7 @@ def check_peer_searches(replies: Sequence[Reply]) -> None:
 
 def finish_job(call: Caller, job: dict[str, Any]) -> dict[str, Any]:
     while job["state"] in ("queued", "running"):
-        time.sleep(0.1)
+        time.sleep(0.2)
         job = call(get(f"/v1/jobs/{job['id']}")).json()
     require(job["state"] == "done", f"the job done, not {job['state']}: {job['error']}")
     return job

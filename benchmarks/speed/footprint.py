@@ -20,7 +20,7 @@ CROPS, CAPTURES = 80, 40
 @contextmanager
 def timed_start(place: Place, size: int) -> Iterator[tuple[Service, float]]:
     """The service, and the seconds from its command to the answer to a first search."""
-    first, started = search(inputs.crops(1)[0]), time.perf_counter()
+    first, started = search(inputs.typical_pictures()["crop"]), time.perf_counter()
     with place.serving() as service:
         with closing(Caller(service)) as call:
             reply = call(first)

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from statistics import median_low
 from typing import TypeVar
 
 import numpy as np
@@ -41,6 +42,19 @@ def capture_files(*splits: str) -> list[Labelled]:
 
 def captures(count: int) -> list[bytes]:
     return [each.path.read_bytes() for each in spread(capture_files("query"), count)]
+
+
+def typical_files() -> dict[str, Path]:
+    """The crop and the capture of median file size."""
+    sets = {"crop": diatoms("valves", "query"), "capture": capture_files("query")}
+    return {
+        name: median_low((each.path.stat().st_size, each.path) for each in files)[1]
+        for name, files in sets.items()
+    }
+
+
+def typical_pictures() -> dict[str, bytes]:
+    return {name: path.read_bytes() for name, path in typical_files().items()}
 
 
 def bounds(outline: Sequence[Sequence[float]]) -> list[float]:

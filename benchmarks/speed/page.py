@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.datasets import diatoms
 from benchmarks.speed import inputs
 from benchmarks.speed.calls import Caller, get, require, timed
 from benchmarks.speed.cases import measure
@@ -52,9 +51,9 @@ def page(plan: Plan) -> Iterator[Feature]:
         for view, sign in VIEWS.items():
             load = partial(_open, tab, view, sign)
             yield measure(f"page: load the {view} view", ("first time", load), ("again", load), repeats=1)
-        pictures = {"crop": diatoms("valves", "query")[0], "capture": inputs.capture_files("query")[0]}
+        pictures = inputs.typical_files()
         yield measure(
-            "page: identify", *((name, partial(_identify, tab, each.path)) for name, each in pictures.items())
+            "page: identify", *((name, partial(_identify, tab, each)) for name, each in pictures.items())
         )
 
         cells: dict[str, list[str]] = {

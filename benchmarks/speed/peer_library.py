@@ -24,7 +24,7 @@ def peer_library(postgres: Postgres, size: int) -> str:
         connection.execute("SELECT pg_prewarm('nearest'), pg_prewarm('specimens')")
         plan = connection.execute(f"EXPLAIN {NEAREST}", [as_text(np.ones(384, np.float32))]).fetchall()
     if "using nearest" not in str(plan):
-        raise RuntimeError(f"The peer's search does not use its index: {plan}")
+        raise RuntimeError(f"The peer's search does not use its index at {size:,} rows.")
     return postgres.url(name)
 
 

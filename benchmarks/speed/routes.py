@@ -17,7 +17,6 @@ from benchmarks.speed.report import Feature
 from benchmarks.speed.stores import SMALL, Plan
 
 FEW, MANY = 30, 300  # files, each lot in a collection of that name
-PICTURES = {"crop": inputs.crops, "capture": inputs.captures}
 MATCHED = has("matches", 10)
 
 
@@ -28,7 +27,7 @@ def routes(plan: Plan) -> Iterator[Feature]:
         closing(Caller(service)) as call,
     ):
         service.wait()
-        ask, pictures = Asking(call), {name: some(1)[0] for name, some in PICTURES.items()}
+        ask, pictures = Asking(call), inputs.typical_pictures()
         stored = {name: call(form("/v1/images", picture)).json() for name, picture in pictures.items()}
         yield from _searches(ask, pictures, stored)
         yield from _outlines(ask)
@@ -109,9 +108,10 @@ def _stored(ask: Asking, stored: dict[str, Any]) -> Iterator[Feature]:
             name: route.format(image=image["id"], specimen=_main(image)["id"])
             for name, image in stored.items()
         }
-        yield measure(
-            f"`GET {route}`", *((name, ask(get(f"/v1/{path}"), check)) for name, path in paths.items())
-        )
+        cases = [(name, ask(get(f"/v1/{path}"), check)) for name, path in paths.items()]
+        if route.endswith("upright"):  # the service keeps these, once drawn
+            yield measure(f"`GET {route}`, the first time", *cases, repeats=1)
+        yield measure(f"`GET {route}`", *cases)
     for kind, most in {"images": 1000, "specimens": 1000, "taxa": 700}.items():
         yield measure(
             f"list {kind}",
@@ -133,9 +133,11 @@ def _imports(ask: Asking, scratch: Path, plan: Plan) -> Iterator[Feature]:
 
 
 def _libraries(ask: Asking, plan: Plan) -> Iterator[Feature]:
-    def both(path: str, check: Any, large: tuple[str, str] = ("default", f"{SMALL:,}")) -> Iterator[Case]:
+    def both(
+        path: str, check: Any, large: tuple[str, str] = ("default", f"{SMALL:,}"), **params: int
+    ) -> Iterator[Case]:
         for collection, size in (("few", FEW), large):
-            yield f"library of {size}", ask(get(path, collection=collection), check)
+            yield f"library of {size}", ask(get(path, collection=collection, **params), check)
 
     def evaluation(collection: str, queries: int) -> float:
         sent = post("/v1/evaluations", collection=collection, queries=queries)
@@ -145,7 +147,8 @@ def _libraries(ask: Asking, plan: Plan) -> Iterator[Feature]:
         yield measure(f"export {name}", *both(f"/v1/exports/{name}", lines(FEW // 2)))
     many = max(FEW, plan.count(MANY))
     yield measure("export ecotaxa.zip", *both("/v1/exports/ecotaxa.zip", is_zip, ("many", str(many))))
-    yield measure("check the library", *both("/v1/library/check", lambda check: check["top_1"] > 0.5))
+    checked = both("/v1/library/check", lambda check: check["top_1"] > 0.5, limit=plan.count(500))
+    yield measure(f"check up to {plan.count(500)} of the library's specimens", *checked)
     yield measure("read the active tree", *both("/v1/trees/active", lambda tree: tree["leaves"] > 1))
     yield measure(
         "evaluate, as a job",

@@ -39,7 +39,7 @@ def samples(plan: Plan) -> Iterator[Feature]:
         def add(sample: int, picture: bytes) -> Request:
             return form(f"/v1/samples/{sample}/captures", inputs.unseen(picture), um_per_px=inputs.UM_PER_PX)
 
-        pictures = {"crop": inputs.crops(1)[0], "capture": inputs.captures(1)[0]}
+        pictures = inputs.typical_pictures()
         added = (
             (name, ask(partial(add, ids[0], each), has("specimens", 1))) for name, each in pictures.items()
         )
