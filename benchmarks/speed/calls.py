@@ -42,7 +42,7 @@ def request(method: str, path: str, **content: Any) -> Request:
 
 
 def get(path: str, **params: Any) -> Request:
-    return request("GET", path, params=params)
+    return request("GET", path, params=params or None)
 
 
 def post(path: str, **body: Any) -> Request:

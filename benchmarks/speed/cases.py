@@ -1,10 +1,9 @@
 """Timing a feature on a small and a large input. A case that fails spoils only its own cell."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from io import BytesIO
 from statistics import median
-from typing import Any
+from typing import Any, TypeVar
 from zipfile import is_zipfile
 
 from PIL import Image
@@ -14,43 +13,49 @@ from benchmarks.speed.report import Feature, duration, failure
 
 REPEATS, ENOUGH_SECONDS = 7, 0.7
 
-Attempt = Callable[[], float]  # does the work once, checks it, and gives the seconds that it took
-Case = tuple[str, Attempt]
+Input = TypeVar("Input")
+Check = Callable[[Any], object]
 
 
-def measure(feature: str, *cases: Case, repeats: int = REPEATS) -> Feature:
-    """The median of as many attempts as fit in a moment. Slow work is done once."""
+def measure(
+    feature: str, inputs: Mapping[str, Input], attempt: Callable[[Input], float], repeats: int = REPEATS
+) -> Feature:
+    """`attempt` does the work once, checks it, and gives the seconds that it took.
+
+    A cell is the median of as many attempts as fit in a moment, so slow work is done once.
+    """
     cells = []
-    for label, attempt in cases:
+    for label, given in inputs.items():
         times: list[float] = []
         try:
             while len(times) < repeats and sum(times) < ENOUGH_SECONDS:
-                times.append(attempt())
+                times.append(attempt(given))
             cells += [label, str(duration(median(times)))]
         except Exception as error:
             cells += [label, failure(error)]
     return Feature(feature, *cells)
 
 
-@dataclass(frozen=True)
-class Asking:
-    """Makes attempts of requests. A request that must differ each time is given as a function."""
+def measure_route(
+    call: Caller,
+    feature: str,
+    inputs: Mapping[str, Input],
+    make: Callable[[Input], Request],
+    check: Check,
+    repeats: int = REPEATS,
+) -> Feature:
+    """`check` sees the answer's JSON, or else its bytes."""
 
-    call: Caller
+    def attempt(given: Input) -> float:
+        reply = call(sent := make(given))
+        require(check(reply.json() if reply.is_json else reply.body), f"another answer from {sent.target}")
+        return reply.seconds
 
-    def __call__(
-        self, sent: Request | Callable[[], Request], check: Callable[[Any], object] = bool
-    ) -> Attempt:
-        """`check` sees the answer's JSON, or else its bytes."""
+    return measure(feature, inputs, attempt, repeats)
 
-        def attempt() -> float:
-            reply = self.call(made := sent() if callable(sent) else sent)
-            require(
-                check(reply.json() if reply.is_json else reply.body), f"another answer from {made.target}"
-            )
-            return reply.seconds
 
-        return attempt
+def counted(unit: str, *counts: int) -> dict[str, int]:
+    return {f"{count:,} {unit}": count for count in counts}
 
 
 def has(field: str, count: int) -> Callable[[Any], bool]:

@@ -1,15 +1,16 @@
 """The `frustule` command, timed from its start to its end."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks.speed import inputs
 from benchmarks.speed.calls import require, timed
-from benchmarks.speed.cases import Attempt, Case, measure
+from benchmarks.speed.cases import counted, measure
 from benchmarks.speed.report import Feature
 from benchmarks.speed.routes import FEW, MANY
-from benchmarks.speed.stores import SMALL, Place, Plan
+from benchmarks.speed.stores import SMALL, SQLITE, Place, Plan, Stores
 from tests.web.stage import running_demo
 
 CAPTURES = 20
@@ -17,78 +18,61 @@ CAPTURES = 20
 
 def commands(plan: Plan) -> Iterator[Feature]:
     with plan.on_cores(2) as stores:
-        scratch, many = stores.scratch, max(FEW, plan.count(MANY))
         small, large = stores.empty(plan.database), stores.copy(plan.database, SMALL)
-        for kind, make in {"folder": inputs.library_folder, "zip": inputs.library_zip}.items():
-            places = {FEW: small if kind == "folder" else stores.empty(plan.database)}
-            cases = (
-                (
-                    f"{count} files",
-                    _run(
-                        places.get(count) or stores.empty(plan.database),
-                        f"{count} accepted",
-                        "import",
-                        make(scratch, count),
-                    ),
-                )
-                for count in (FEW, many)
-            )
-            yield measure(f"`frustule import`, a {kind}", *cases, repeats=1)
-
-        with large.serving() as service:
-            address = {
-                "FRUSTULE_URL": str(service.client.base_url),
-                "FRUSTULE_KEY": service.environment["FRUSTULE_ADMIN_KEY"],
-            }
-            files = [each.path for each in inputs.spread(inputs.capture_files("query"), plan.count(CAPTURES))]
-            cases = (
-                (
-                    f"{len(sent)} of the captures",
-                    _run(large, '"matches"', "search", "--json", *sent, **address),
-                )
-                for sent in (files[:1], files)
-            )
-            yield measure("`frustule search`", *cases)
-
-        libraries = {f"library of {FEW}": small, f"library of {SMALL:,}": large}
-        archives = {label: scratch / f"{place.folder.name}.zip" for label, place in libraries.items()}
-        yield measure(
-            "`frustule export`",
-            *(
-                (label, _run(place, "Exported", "export", archives[label]))
-                for label, place in libraries.items()
-            ),
-            repeats=1,
-        )
-        yield measure(
-            "`frustule restore`",
-            *(
-                (label, _run(stores.empty(plan.database), "Restored", "restore", archive))
-                for label, archive in archives.items()
-            ),
-            repeats=1,
-        )
-        for said, *command in (("fru_", "keys", "create", "benchmark"), ("sign-in", "link")):
-            yield measure(
-                f"`frustule {' '.join(command[:2])}`",
-                *((label, _run(place, said, *command)) for label, place in libraries.items()),
-                repeats=1,
-            )
-
-        def taxa_sheet(rows: int) -> Case:
-            (sheet := scratch / f"taxa-{rows}.csv").write_bytes(inputs.taxa_sheet(rows))
-            return f"{rows:,} taxa", _run(large, f"{rows} created", "import-taxa", sheet)
-
-        yield measure("`frustule import-taxa`", taxa_sheet(10), taxa_sheet(5000), repeats=1)
-        evaluate = _run(small, "Wrote", "evaluate", "--queries", "2", "--output", scratch / "report.html")
-        yield measure("`frustule evaluate`", (f"library of {FEW}, 2 queries", evaluate), repeats=1)
-        (demo := scratch / "demo").mkdir()
-        starts = ((label, lambda: _start_demo(demo)) for label in ("first start", "later start"))
-        yield measure("`frustule demo`, until it answers", *starts, repeats=1)
+        small.import_files(inputs.library_folder(stores.scratch, FEW), FEW)
+        yield from _imports(stores)
+        yield _search(large, plan)
+        yield from _upkeep(stores, {f"library of {FEW}": small, f"library of {SMALL:,}": large})
+        evaluate = "evaluate", "--queries", "2", "--output", stores.scratch / "report.html"
+        libraries = {f"library of {FEW}, 2 queries": small}
+        yield measure("`frustule evaluate`", libraries, partial(_run, "Wrote", evaluate), 1)
+        starts = dict.fromkeys(("first start", "later start"), stores.empty(SQLITE).folder)
+        yield measure("`frustule demo`, until it answers", starts, _start_demo, 1)
 
 
-def _run(place: Place, expected: str, *arguments: str | Path, **variables: str) -> Attempt:
-    return lambda: timed(lambda: require(expected in place.run(*arguments, **variables), f"'{expected}'"))
+def _run(expected: str, arguments: Sequence[str | Path], place: Place, **variables: str) -> float:
+    return timed(lambda: require(expected in place.run(*arguments, **variables), f"'{expected}'"))
+
+
+def _imports(stores: Stores) -> Iterator[Feature]:
+    def images(make: Callable[[Path, int], Path], count: int) -> float:
+        place, source = stores.empty(stores.plan.database), make(stores.scratch, count)
+        return timed(lambda: place.import_files(source, count))
+
+    def taxa(count: int) -> float:
+        (sheet := stores.scratch / "taxa.csv").write_bytes(inputs.taxa_sheet(count))
+        return _run(f"{count} created", ["import-taxa", sheet], stores.empty(stores.plan.database))
+
+    files = counted("files", *map(stores.plan.count, (FEW, MANY)))
+    yield measure("`frustule import`, a folder", files, partial(images, inputs.library_folder), 1)
+    yield measure("`frustule import`, a zip", files, partial(images, inputs.library_zip), 1)
+    yield measure("`frustule import-taxa`", counted("taxa", 10, 5000), taxa, 1)
+
+
+def _search(place: Place, plan: Plan) -> Feature:
+    captures = [each.path for each in inputs.spread(inputs.capture_files("query"), plan.count(CAPTURES))]
+    files = {"1 crop": [inputs.typical_files()["crop"]], f"{len(captures)} captures": captures}
+    with place.serving() as service:
+        url, key = str(service.client.base_url), service.environment["FRUSTULE_ADMIN_KEY"]
+        run = partial(_run, '"matches"', place=place, FRUSTULE_URL=url, FRUSTULE_KEY=key)
+        return measure("`frustule search`", files, lambda paths: run(["search", "--json", *paths]))
+
+
+def _upkeep(stores: Stores, libraries: dict[str, Place]) -> Iterator[Feature]:
+    def export(place: Place) -> float:
+        return _run("Exported", ["export", place.folder / "backup.zip"], place)
+
+    def restore(place: Place) -> float:
+        return _run("Restored", ["restore", place.folder / "backup.zip"], stores.empty(stores.plan.database))
+
+    attempts = {
+        "export": export,
+        "restore": restore,
+        "keys create": partial(_run, "fru_", ["keys", "create", "benchmark"]),
+        "link": partial(_run, "sign-in", ["link"]),
+    }
+    for command, attempt in attempts.items():
+        yield measure(f"`frustule {command}`", libraries, attempt, 1)
 
 
 def _start_demo(folder: Path) -> float:

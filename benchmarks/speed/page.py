@@ -1,7 +1,6 @@
 """The page, in Chromium: its views, identifying, counting a folder of captures, and a grid of 5,000."""
 
 import csv
-import re
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
@@ -10,6 +9,8 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
+from app.services.sessions import create_link
+from benchmarks.service import PATIENCE_SECONDS
 from benchmarks.speed import inputs
 from benchmarks.speed.calls import Caller, get, require, timed
 from benchmarks.speed.cases import measure
@@ -45,16 +46,14 @@ def page(plan: Plan) -> Iterator[Feature]:
     ):
         service.wait()
         tab = browser.new_page(viewport={"width": 1366, "height": 700})
-        tab.set_default_timeout(120_000)
-        tab.goto(re.findall(r"http\S+", place.run("link", "--port", str(service.client.base_url.port)))[0])
+        tab.set_default_timeout(1000 * PATIENCE_SECONDS)
+        with place.opened() as store:
+            tab.goto(f"http://127.0.0.1:{service.client.base_url.port}/#/sign-in/{create_link(store)}")
         tab.locator("nav a").first.wait_for()
         for view, sign in VIEWS.items():
-            load = partial(_open, tab, view, sign)
-            yield measure(f"page: load the {view} view", ("first time", load), ("again", load), repeats=1)
-        pictures = inputs.typical_files()
-        yield measure(
-            "page: identify", *((name, partial(_identify, tab, each)) for name, each in pictures.items())
-        )
+            visits = dict.fromkeys(("first time", "again"), sign)
+            yield measure(f"page: load the {view} view", visits, partial(_open, tab, view), 1)
+        yield measure("page: identify", inputs.typical_files(), partial(_identify, tab))
 
         cells: dict[str, list[str]] = {
             "a folder, until all is predicted": [],

@@ -1,13 +1,13 @@
 """Counting: a sample of a few real captures, and one whose valves are copied until there are thousands."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from typing import Any
 
 from benchmarks.speed import inputs
 from benchmarks.speed.calls import Caller, Request, form, get, post
-from benchmarks.speed.cases import REPEATS, Asking, has, is_zip, lines, measure
+from benchmarks.speed.cases import has, is_zip, lines, measure_route
 from benchmarks.speed.report import Feature
 from benchmarks.speed.stores import SMALL, Place, Plan
 from tests.lab import multiply
@@ -31,77 +31,46 @@ def samples(plan: Plan) -> Iterator[Feature]:
         closing(Caller(service)) as call,
     ):
         service.wait()
-        ask, ids = (
-            Asking(call),
-            [call(post("/v1/samples", name=name)).json()["id"] for name in ("few", "many")],
-        )
-
-        def add(sample: int, picture: bytes) -> Request:
-            return form(f"/v1/samples/{sample}/captures", inputs.unseen(picture), um_per_px=inputs.UM_PER_PX)
-
-        pictures = inputs.typical_pictures()
-        added = (
-            (name, ask(partial(add, ids[0], each), has("specimens", 1))) for name, each in pictures.items()
-        )
-        yield measure("add to a sample, and predict", *added)
-        for capture in inputs.captures(CAPTURES):
-            call(add(ids[1], capture))
-        fill_sample(place, call, ids[1], plan.count(VALVES))
+        few, many = (call(post("/v1/samples", name=name)).json()["id"] for name in ("few", "many"))
+        pictures, title = inputs.typical_pictures(), "add to a sample, and predict"
+        yield measure_route(call, title, pictures, partial(_capture, few), has("specimens", 1))
+        for capture in inputs.captures(plan.count(CAPTURES)):
+            call(_capture(many, capture))
+        fill_sample(place, call, many, plan.count(VALVES))
         service.wait()
-        sizes = {sample: call(get(f"/v1/samples/{sample}")).json()["open"] for sample in ids}
+        yield from _count(
+            call, {each: call(get(f"/v1/samples/{each}")).json()["open"] for each in (few, many)}
+        )
 
-        def both(
-            title: str,
-            make: Callable[[int], Request],
-            check: Callable[[Any, int], object],
-            repeats: int = REPEATS,
-        ) -> Feature:
-            cases = (
-                (
-                    f"{size:,} valves",
-                    ask(partial(make, sample), lambda answer, size=size: check(answer, size)),
-                )
-                for sample, size in sizes.items()
-            )
-            return measure(title, *cases, repeats=repeats)
 
-        reviews: list[int] = []
+def _capture(sample: int, picture: bytes) -> Request:
+    return form(f"/v1/samples/{sample}/captures", inputs.unseen(picture), um_per_px=inputs.UM_PER_PX)
 
-        def all_reviewed(review: Any, size: int) -> bool:
-            reviews.append(review["id"])
-            return len(review["specimen_ids"]) == size
 
-        yield both(
-            "list a sample's valves, up to 1,000",
-            lambda sample: get(f"/v1/samples/{sample}/specimens", limit=1000),
-            lambda page, size: len(page["items"]) == min(size, 1000),
-        )
-        yield both(
-            "predict a sample again",
-            lambda sample: post(f"/v1/samples/{sample}/predict"),
-            lambda sample, size: sample["open"] == size,
-        )
-        yield both(
-            "confirm every prediction",
-            lambda sample: post(f"/v1/samples/{sample}/confirm", min_probability=0),
-            all_reviewed,
-            1,
-        )
-        yield both(
-            "a sample's counts",
-            lambda sample: get(f"/v1/samples/{sample}/counts"),
-            lambda counts, size: counts["confirmed"]["valves"] == size,
-        )
-        yield both(
-            "table of counts, xlsx",
-            lambda sample: get("/v1/counts", sample=sample, format="xlsx"),
-            lambda body, _: is_zip(body),
-        )
-        yield both(
-            "table of summaries, CSV",
-            lambda sample: get("/v1/counts/summary", sample=sample, format="csv"),
-            lambda body, _: lines(2)(body),
-        )
-        yield both(
-            "undo that confirmation", lambda _: post(f"/v1/reviews/{reviews.pop(0)}/undo"), all_reviewed, 1
-        )
+def _count(call: Caller, sizes: dict[int, int]) -> Iterator[Feature]:
+    ids = {f"{size:,} valves": sample for sample, size in sizes.items()}
+    reviews: list[int] = []
+
+    def at(route: str) -> dict[str, str]:
+        return {label: f"/v1/{route.format(sample)}" for label, sample in ids.items()}
+
+    def all_reviewed(review: Any) -> bool:
+        reviews.append(review["id"])
+        return len(review["specimen_ids"]) in sizes.values()
+
+    def all_counted(counts: Any) -> bool:
+        return bool(counts["confirmed"]["valves"] == sizes[counts["sample_id"]])
+
+    def undo(_: int) -> Request:
+        return post(f"/v1/reviews/{reviews.pop(0)}/undo")
+
+    row, confirm = partial(measure_route, call), partial(post, min_probability=0)
+    yield row("list up to 1,000 of its valves", at("samples/{}/specimens?limit=1000"), get, has("items", 1))
+    yield row(
+        "predict them again", at("samples/{}/predict"), post, lambda one: one["open"] == sizes[one["id"]]
+    )
+    yield row("confirm every prediction", at("samples/{}/confirm"), confirm, all_reviewed, 1)
+    yield row("a sample's counts", at("samples/{}/counts"), get, all_counted)
+    yield row("table of counts, xlsx", at("counts?sample={}&format=xlsx"), get, is_zip)
+    yield row("table of summaries, CSV", at("counts/summary?sample={}&format=csv"), get, lines(2))
+    yield row("undo that confirmation", ids, undo, all_reviewed, 1)

@@ -1,5 +1,6 @@
 """Importing, and searching with many clients: two cores beside the peer's two, and beside our own one."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
@@ -14,6 +15,7 @@ from benchmarks.speed.stores import DATABASES, SMALL, Plan, Stores
 
 FILES, TRIAL_FILES = 1000, 60
 CLIENTS, PICTURES = 8, 160
+WARM_UP_SECONDS = 3  # under load, so that whatever a service starts on demand has started
 ROUNDS = 2  # of the pictures, for us: the peer takes long enough over one
 
 
@@ -43,7 +45,9 @@ def searches(plan: Plan) -> Iterator[Target]:
     ) -> Amount:
         with start as service:
             service.wait()
-            in_parallel(service, requests[: 3 * CLIENTS], CLIENTS)
+            warm = time.monotonic() + WARM_UP_SECONDS
+            while time.monotonic() < warm:
+                in_parallel(service, requests[: 2 * CLIENTS], CLIENTS)
             seconds, replies = in_parallel(service, rounds * requests, CLIENTS)
         check(replies)
         return Amount(len(replies) / seconds, "searches/s", of)

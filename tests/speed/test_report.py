@@ -39,7 +39,8 @@ def test_targets_come_first_and_a_cell_stays_one_cell():
 
 def test_a_wrong_answer_gets_no_time_and_spares_the_other_case():
     times = iter([0.2, 0.1, 0.6, 9])
-    row = measure("work", ("small", lambda: require(False, "matches")), ("large", lambda: next(times)))
+    attempts = {"small": lambda: require(False, "matches"), "large": lambda: next(times)}
+    row = measure("work", attempts, lambda attempt: attempt())
     assert (row.small_time, row.large_time) == ("**failed**: Expected matches.", "200 ms")
     assert has_failed(row)
 
