@@ -150,7 +150,8 @@ def new_taxon(name: str) -> TaxonFacts:
 
 def edited(old: TaxonFacts, edit: TaxonEdit) -> TaxonFacts:
     follows_name = old.genus == _first_word(old.name)
-    fields = vars(old) | {"genus": None if follows_name else old.genus} | edit.model_dump(exclude_unset=True)
+    fields: dict[str, Any] = vars(old) | {"genus": None if follows_name else old.genus}
+    fields |= edit.model_dump(exclude_unset=True)
     name, synonyms = checked_name(edit.name or old.name, "A taxon's name"), fields["synonyms"] or []
     if name_key(name) != name_key(old.name):
         # Sheets and coefficient tables that use the former name go on finding the taxon.
@@ -173,7 +174,8 @@ def spellings(taxon: TaxonFacts) -> dict[str, str]:
 
 def taxa_named(connection: Connection, keys: Iterable[str]) -> dict[str, TaxonFacts]:
     """The taxon that each of these keys finds, if any."""
-    wanted, found = list(keys), {}
+    wanted = list(keys)
+    found: dict[str, TaxonFacts] = {}
     query = select(taxon_names.c.key.label("spelling"), taxa).join_from(taxon_names, taxa)
     for start in range(0, len(wanted), KEYS_A_QUERY):
         rows = connection.execute(query.where(taxon_names.c.key.in_(wanted[start : start + KEYS_A_QUERY])))

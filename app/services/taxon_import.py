@@ -82,12 +82,16 @@ def _filled_in(old: TaxonFacts, record: TaxonRecord) -> TaxonFacts:
         return edited(old, TaxonEdit(**changes))
     except ValidationError as error:
         fault = error.errors()[0]
-        raise InvalidInput(f"{fault['loc'][0]}: {fault['msg']}.") from None
+        raise InvalidInput(f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}.") from None
 
 
 def _fields(record: TaxonRecord, old: TaxonFacts) -> dict[str, Any]:
     held = {name_key(name) for name in (old.name, *old.synonyms)}
-    ranges = {measure: limits for measure in get_args(Measure) if any(limits := getattr(record, measure))}
+    ranges = {}
+    for measure in get_args(Measure):
+        (low, high), (old_low, old_high) = getattr(record, measure), old.ranges.get(measure, (None, None))
+        if low or high:
+            ranges[measure] = (low or old_low, high or old_high)
     return {
         "genus": record.genus or old.genus,
         "code": record.code or old.code,

@@ -139,6 +139,11 @@ def test_a_taxa_sheet_adds_and_fills_in_but_never_erases(client):
     assert (first["code"], first["ranges"], second["code"]) == ("NRAD", {"length_um": [40, 120]}, "NPAL")
     assert expect(client.submit("/v1/taxa/import", sheet))["unchanged"] == 2
 
+    expect(client.submit("/v1/taxa/import", b"taxon,length_min,length_max\nNavicula radiosa,50,\n"))
+    assert client.read(f"/v1/taxa/{first['id']}")["ranges"] == {"length_um": [50, 120]}
+    crossed = expect(client.submit("/v1/taxa/import", b"taxon,length_min\nNavicula radiosa,130\n"))
+    assert [each["cause"] for each in crossed["refusals"]] == ["ranges: a range gives its lower limit first."]
+
 
 def test_the_rows_of_a_taxa_sheet_see_each_other_and_are_saved_in_a_few_statements(client):
     expect(client.post("/v1/taxa", json={"name": "Old", "code": "ONE"}), 201)
