@@ -213,3 +213,15 @@ def test_a_large_tree_grows_in_another_process(client, tree, monkeypatch):
     monkeypatch.delattr(training, "grow_tree")  # so this process cannot
     apart = grow(client, folds=2)
     assert (apart["root"], apart["cross_validated"]["specimens"]) == (tree["root"], 7)
+
+
+@sqlite_only
+def test_an_automatic_tree_is_scored_again_only_once_the_library_has_changed(client, monkeypatch):
+    client.general()
+    egg, _ = (client.add(blob(200, width), collection="shapes", taxon=f"{width}") for width in (90, 20))
+    client.settle()
+    with monkeypatch.context() as patched:
+        patched.delattr(versions, "training_set")
+        assert client.read("/v1/trees/active", collection="shapes")["accuracy"]["right"] == 2
+    expect(client.patch(f"/v1/specimens/{egg['specimens'][0]['id']}", json={"taxon": "20"}))
+    assert client.read("/v1/trees/active", collection="shapes")["accuracy"]["right"] == 1

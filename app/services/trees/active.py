@@ -7,6 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, insert, or_, select, update
 
 from app.science.tree import FeatureValues, Tree, predict, tree_to_json
+from app.science.trials import Accuracy
 from app.services.store import Store
 from app.services.trees.names import Naming
 from app.services.trees.training import Recipe, training_set
@@ -108,6 +109,7 @@ def step(store: Store) -> None:
     recipe = Recipe()
     library = training_set(store, collection, recipe)
     tree = recipe.grow(library.examples, collection.subject) if len(library.examples) else None
+    recipe.accuracy = Accuracy.of(library.examples.named_rightly(tree)) if tree else None
     with store.database.write() as write:
         if not write.connection.execute(_DUE.where(collections.c.id == collection.id)).first():
             return  # someone chose another tree, or deleted the collection

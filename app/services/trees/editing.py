@@ -49,7 +49,7 @@ def edit_tree(store: Store, tree_id: int, edit: Edit, by: str) -> Edited:
     branch, note = edit.apply(site)
     living = without_dead_branches(branch, path)
     tree = router.recounted(grafted(opened.tree, edit.node, living))
-    recipe = opened.recipe.model_copy(update={"note": note, "cross_validated": None})
+    recipe = opened.recipe.model_copy(update={"note": note, "cross_validated": None, "accuracy": None})
     new_id, active = None, False
     if not edit.preview:
         with store.database.write() as write:

@@ -65,6 +65,7 @@ class Recipe(TreeOptions):
     taxon_ids: list[int] = []  # of `taxon`, whose names may change
     note: str | None = None
     cross_validated: Accuracy | None = None
+    accuracy: Accuracy | None = None  # of an automatic tree; it holds until that is stale
     leaves: int = 0
     depth: int = 0
     specimens: int = 0

@@ -103,8 +103,7 @@ class Opened:
                 f"Tree {self.row.id} has no node {number}; its last is {self.version.nodes - 1}."
             )
 
-    def whole(self, examples: Examples) -> WholeTree:
-        accuracy = Accuracy.of(examples.named_rightly(self.tree))
+    def whole(self, accuracy: Accuracy) -> WholeTree:
         return WholeTree(**vars(self.version), accuracy=accuracy, root=self.root)
 
 
@@ -124,7 +123,10 @@ def open_tree(store: Store, tree_id: int) -> Opened:
 
 def get_tree(store: Store, tree_id: int) -> WholeTree:
     opened = open_tree(store, tree_id)
-    return opened.whole(training_set(store, opened.collection, opened.recipe).examples)
+    if opened.recipe.accuracy and not opened.version.stale:
+        return opened.whole(opened.recipe.accuracy)
+    examples = training_set(store, opened.collection, opened.recipe).examples
+    return opened.whole(Accuracy.of(examples.named_rightly(opened.tree)))
 
 
 def get_active_tree(store: Store, collection: str) -> WholeTree:
@@ -179,7 +181,7 @@ def grow_version(store: Store, new: NewTree, by: str) -> WholeTree:
             pipeline_version=PIPELINE_VERSION,
             created_by=by,
         )
-    return open_tree(store, tree_id).whole(library.examples)
+    return open_tree(store, tree_id).whole(Accuracy.of(library.examples.named_rightly(tree)))
 
 
 def grown_apart(specimens: int, grow: Callable[[], Grown]) -> Grown:
