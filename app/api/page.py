@@ -1,5 +1,6 @@
 """The page, and signing in to it."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -24,8 +25,7 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
-# Scripts must change together at an upgrade. The icon is asked for again at every change of address.
-CACHING = {".svg": "max-age=86400"}
+FOREVER = "max-age=31536000, immutable"
 
 unguarded = APIRouter(tags=["page"], responses=PROBLEM_RESPONSES)
 reads = guarded_router(Role.READ, "page")
@@ -64,16 +64,24 @@ async def whoami(caller: TheCaller) -> Identity:
 
 
 def add_page(app: FastAPI) -> None:
-    files = {path.relative_to(WEB).as_posix(): path for path in WEB.rglob("*") if path.suffix in MEDIA_TYPES}
+    """The page asks for its files under their edition, so a browser keeps them until an upgrade."""
+    paths = sorted(path for path in WEB.rglob("*") if path.suffix in MEDIA_TYPES)
+    files = {path.relative_to(WEB).as_posix(): path.read_bytes() for path in paths}
+    edition = hashlib.sha256(b"".join(files.values())).hexdigest()[:12]
+    index = files.pop("index.html").replace(b"EDITION", edition.encode())
 
-    def page_file(request: Request) -> Response:
-        path = files.get(request.path_params.get("name", "index.html"))
-        if path is None:
+    async def page(_: Request) -> Response:
+        return Response(index, headers=HEADERS | {"Cache-Control": "no-cache"}, media_type="text/html")
+
+    async def page_file(request: Request) -> Response:
+        asked, _, name = request.path_params["name"].partition("/")
+        if name not in files:
             raise HTTPException(404)
-        headers = HEADERS | {"Cache-Control": CACHING.get(path.suffix, "no-cache")}
-        return Response(path.read_bytes(), headers=headers, media_type=MEDIA_TYPES[path.suffix])
+        # While replicas are upgraded one by one, a file of one edition may be asked of another.
+        caching = {"Cache-Control": FOREVER if asked == edition else "no-store"}
+        return Response(files[name], headers=HEADERS | caching, media_type=MEDIA_TYPES[Path(name).suffix])
 
     app.include_router(reads)
     app.include_router(unguarded)
-    app.add_route("/", page_file, include_in_schema=False)
+    app.add_route("/", page, include_in_schema=False)
     app.add_route("/page/{name:path}", page_file, include_in_schema=False)

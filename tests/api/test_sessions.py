@@ -36,7 +36,11 @@ def test_a_link_signs_in_once_and_is_no_key(client):
 
 
 def test_the_link_command_prints_a_link_that_a_running_server_honours(client, settings):
-    printed = CliRunner().invoke(cli, ["link", "--url", "https://lab.example/"], env=settings.as_environment()).stdout
+    printed = (
+        CliRunner()
+        .invoke(cli, ["link", "--url", "https://lab.example/"], env=settings.as_environment())
+        .stdout
+    )
     expect(sign_in(client, re.search(r"https://lab.example/#/sign-in/(\S+)", printed)[1]), 201)
 
 
@@ -75,5 +79,7 @@ def test_the_page_needs_no_key_and_allows_nothing_from_elsewhere(client):
     del client.headers["Authorization"]
     policy = client.get("/").headers["content-security-policy"]
     assert policy.startswith("default-src 'none'") and "unsafe" not in policy
-    assert client.get("/page/main.js").headers["content-type"].startswith("text/javascript")
-    refusal(client.get("/page/%2e%2e/settings.py"), 404)
+    script = client.get(re.search(r"/page/\w+/main.js", client.get("/").text)[0]).headers
+    assert script["content-type"].startswith("text/javascript") and "immutable" in script["cache-control"]
+    assert client.get("/page/older/main.js").headers["cache-control"] == "no-store"
+    refusal(client.get("/page/older/%2e%2e/settings.py"), 404)

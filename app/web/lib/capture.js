@@ -71,6 +71,8 @@ export class Capture {
       valve = { ...found, hint, replaces: replaced?.replaces ?? replaced?.outline };
     }
     this.valves = replaced ? this.valves.with(this.valves.indexOf(replaced), valve) : [...this.valves, valve];
+    // A new valve takes the name that waited for it.
+    if (this.image?.unassigned_taxon) await this.#refresh();
     return valve;
   }
 

@@ -3,13 +3,7 @@
 import { el } from "../lib/dom.js";
 
 export function emptyState(title, text, ...actions) {
-  return el(
-    "section.empty",
-    el("img", { src: "/page/icon.svg", alt: "" }),
-    el("h2", title),
-    el("p", text),
-    el("div.actions", actions),
-  );
+  return el("section.empty", el("h2", title), el("p", text), el("div.actions", actions));
 }
 
 export function emptyLibraryNotice() {

@@ -124,7 +124,7 @@ function verdict({ verdict: level, genera: [genus], flags }) {
 function reasons({ taxon, rule, stale }) {
   const step = (line) => {
     const [, test, own] = line.match(/^\S+ (.*?)(?: \(((?:this specimen|missing).*)\))?$/s);
-    return el("li", test, own && el("span.muted", ` ${own.replace(/^this specimen: /, "· here ")}`));
+    return el("li", test, own && el("span.muted", ` · ${own.replace(/^this specimen: /, "here ")}`));
   };
   return el(
     "section.reasons",

@@ -16,6 +16,7 @@ const NAMES = { current: "As they are now", recorded: "With merged taxa apart" }
 
 /** All `samples` are of one collection. `unreviewed` is how many of their valves are still open. */
 export function exportCounts(samples, unreviewed) {
+  const subject = samples.length === 1 ? samples[0].name : counted(samples.length, "sample");
   async function submit({ table, format, names, predicted }) {
     const chosen = { collection: samples[0].collection, sample: samples.map(({ id }) => id), format, names };
     const url =
@@ -25,7 +26,7 @@ export function exportCounts(samples, unreviewed) {
     const href = URL.createObjectURL(await (await request(url)).blob());
     el("a", {
       href,
-      download: `${samples.length === 1 ? samples[0].name : "samples"} ${table}.${format}`,
+      download: `${subject} ${table}.${format}`,
     }).click();
     URL.revokeObjectURL(href);
   }
@@ -37,5 +38,5 @@ export function exportCounts(samples, unreviewed) {
       checkbox("predicted", "Add their predictions, in a column of their own"),
     ],
   ];
-  return ask({ title: `Export ${counted(samples.length, "sample")}`, body, action: "Download", submit });
+  return ask({ title: `Export ${subject}`, body, action: "Download", submit });
 }

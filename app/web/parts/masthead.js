@@ -17,7 +17,7 @@ export function showMasthead(current) {
   document.title = current ? `${TABS[current]} · Frustule` : "Frustule";
   fill(
     document.getElementById("masthead"),
-    el("span.brand", el("img", { src: "/page/icon.svg", alt: "" }), "Frustule"),
+    el("span.brand", "Frustule"),
     el("nav", current && Object.entries(TABS).map(link)),
     current && workspace.collections.length > 1 && collectionChooser(current),
     current && el("button.quiet", { onclick: showShortcuts }, "Shortcuts"),

@@ -4,7 +4,7 @@ import { send } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { workspace } from "../lib/workspace.js";
-import { field, input } from "./controls.js";
+import { checkbox, field, input } from "./controls.js";
 import { ask, warn } from "./dialog.js";
 import { scaleField, scaleFields } from "./scale-field.js";
 
@@ -32,7 +32,10 @@ export function editSample(sample) {
 }
 
 export function deleteSample({ id, name, captures, confirmed }) {
-  const loss = `This deletes its ${counted(captures, "capture")}, and takes its ${counted(confirmed, "confirmed valve")} out of the library. It cannot be undone.`;
+  const references = confirmed
+    ? `, and takes its ${counted(confirmed, "confirmed valve")} out of the library`
+    : "";
+  const loss = `This deletes its ${counted(captures, "capture")}${references}. It cannot be undone.`;
   return warn(`Delete ${name}?`, loss, "Delete", () =>
     send("DELETE", `/v1/samples/${id}?with_captures=true`),
   );
@@ -45,8 +48,10 @@ export function askScale(files) {
 
 /** Resolves to the valves that are at least as probable as the user asks. */
 export function askWhichAreSure(valves) {
-  const sure = () => valves.filter(({ prediction }) => prediction?.probability >= box.value / 100);
-  const effect = el("span");
+  const isSure = ({ prediction, flags }) =>
+    prediction?.probability >= box.value / 100 && !(flags.length && wholeOnly.control.checked);
+  const sure = () => valves.filter(isSure);
+  const effect = el("p");
   const describe = () =>
     fill(effect, `That is ${counted(sure().length, "valve")}. They join the library, so look at them first.`);
   const box = input("least", 95, {
@@ -57,7 +62,11 @@ export function askWhichAreSure(valves) {
     required: true,
     oninput: describe,
   });
-  const body = field("Probability of at least (%)", box, describe());
+  const wholeOnly = checkbox("whole", "Leave out those that are cut, overlapped or blurred", {
+    checked: true,
+    onchange: describe,
+  });
+  const body = [field("Probability of at least (%)", box), wholeOnly, describe()];
   return ask({ title: "Confirm the sure ones", body, action: "Confirm", submit: sure });
 }
 

@@ -8,7 +8,7 @@ import { specimenCard } from "../parts/cards.js";
 import { fact } from "../parts/controls.js";
 import { emptyState } from "../parts/empty-state.js";
 
-const SHOWN_AT_ONCE = 12;
+const [SHOWN_AT_ONCE, MOST_LISTED] = [12, 200];
 
 // A check takes a while, and its cases are looked into one by one, so it outlives the view.
 const checks = new Map();
@@ -53,7 +53,7 @@ export async function showCheck(root) {
       ),
       part(
         "Most often confused",
-        "More references of these help most.",
+        "Merge two names for one taxon. Otherwise, more references help.",
         el("table.listing"),
         check.confusions,
         confusion,
@@ -73,7 +73,7 @@ async function runCheck(collection) {
 
 function part(title, advice, holder, items, draw) {
   if (!items.length) return el("section", el("h2", title), el("p.muted", "None were found."));
-  const more = el("button", { onclick: showMore }, "Show more");
+  const more = el("button.more", { onclick: showMore }, "Show more");
   function showMore() {
     holder.append(...items.slice(holder.childElementCount).slice(0, SHOWN_AT_ONCE).map(draw));
     more.hidden = holder.childElementCount === items.length;
@@ -81,7 +81,12 @@ function part(title, advice, holder, items, draw) {
   showMore();
   return el(
     "section",
-    el("h2", title, " ", el("small", whole(items.length))),
+    el(
+      "h2",
+      title,
+      " ",
+      el("small", items.length < MOST_LISTED ? `${items.length}` : `the plainest ${MOST_LISTED}`),
+    ),
     el("p.muted", advice),
     holder,
     more,

@@ -116,7 +116,9 @@ export async function showIdentify(root, signal, imageId, specimenId) {
     const [owner, replaced] = [capture, tool === "redraw" ? selected : null];
     useTool(null);
     const valve = await owner.mark(where, replaced);
-    if (owner === capture) select(valve);
+    if (owner !== capture) return;
+    if (valve.taxon && !replaced) toast([naming(valve), " has joined the library."]);
+    select(valve);
   }
 
   function setScale() {

@@ -88,10 +88,8 @@ async function unassignedButton(signal) {
 
 function taxonCard({ id, name, code, specimens, example_id }) {
   const picture = example_id && el("img", { "data-src": thumbnailUrl(example_id), alt: "" });
-  return card(`#/taxon/${id}`, picture, taxonName(name), [
-    code && `${code} · `,
-    counted(specimens, "specimen"),
-  ]);
+  const note = [code && `${code} · `, counted(specimens, "specimen")];
+  return Object.assign(card(`#/taxon/${id}`, picture, taxonName(name), note), { title: name });
 }
 
 async function importImages(files) {

@@ -12,22 +12,25 @@ export function showSignIn(root, reason, onSignedIn) {
     "aria-label": "Key",
     placeholder: "fru_…",
   });
-  const complaint = el("p.complaint", { role: "alert" }, reason);
+  const complaint = el("p.complaint", { role: "alert" }, reason && withCommands(reason));
   async function onsubmit(event) {
     event.preventDefault();
-    await signIn(key.value.trim()).then(onSignedIn, (refusal) => fill(complaint, refusal.message));
+    await signIn(key.value.trim()).then(onSignedIn, (refusal) =>
+      fill(complaint, withCommands(refusal.message)),
+    );
   }
-  const advice = [
-    "Open the link that Frustule printed when it started; ",
-    el("code", "frustule link"),
-    " prints a new one. Or paste a key.",
-  ];
+  const advice =
+    "Open the link that Frustule printed when it started, or a new one from `frustule link`. Or paste a key.";
   const panel = emptyState(
     "Sign in",
-    advice,
+    withCommands(advice),
     el("form.actions", { onsubmit }, key, el("button.primary", "Sign in")),
   );
   panel.append(complaint);
   fill(root, panel);
   key.focus();
+}
+
+function withCommands(text) {
+  return text.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
 }

@@ -32,7 +32,7 @@ export async function showTaxon(root, signal, taxonId) {
     );
     [after, more.hidden] = [page.next, !page.next];
   });
-  const more = el("button", { onclick: showMore, hidden: true }, "Show more");
+  const more = el("button.more", { onclick: showMore, hidden: true }, "Show more");
   const range = ([name, { label, unit }]) =>
     fact(label, taxon.ranges[name] && `${span(...taxon.ranges[name])} ${unit}`);
   await showMore();
