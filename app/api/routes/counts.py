@@ -1,12 +1,13 @@
 """Routes for counts, the tables made of them, and indices."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Request, Response
 from pydantic import Field
 
 from app.api.forms import Body, File
-from app.api.gate import TheGate
+from app.api.gate import TheSlowGate
 from app.api.guard import TheCaller, TheStore, guarded_router
 from app.api.multipart import Multipart
 from app.formats.sheet_writer import CSV_MEDIA_TYPE, XLSX_MEDIA_TYPE, write_csv, write_xlsx
@@ -52,16 +53,22 @@ def count_sample(sample_id: RowId, store: TheStore, names: Names = "current") ->
 
 
 @reads.get("/counts", **SHEET_ROUTE)
-def count_table(options: Annotated[TableOptions, Query()], store: TheStore) -> Sheet | Response:
+async def count_table(
+    options: Annotated[TableOptions, Query()], store: TheStore, gate: TheSlowGate
+) -> Sheet | Response:
     """Taxa × samples, with codes."""
-    sheet = count_tables.taxa_by_samples(store, options, options.values, options.predicted)
-    return _as_asked(sheet, options, "counts")
+    count = partial(count_tables.taxa_by_samples, store, options, options.values, options.predicted)
+    return await gate.run(lambda: _as_asked(count(), options, "counts"))
 
 
 @reads.get("/counts/summary", **SHEET_ROUTE)
-def summary_table(options: Annotated[SheetOptions, Query()], store: TheStore) -> Sheet | Response:
+async def summary_table(
+    options: Annotated[SheetOptions, Query()], store: TheStore, gate: TheSlowGate
+) -> Sheet | Response:
     """A row for each sample: totals, richness, Shannon diversity, and each index with its coverage."""
-    return _as_asked(count_tables.sample_summaries(store, options), options, "summary")
+    return await gate.run(
+        lambda: _as_asked(count_tables.sample_summaries(store, options), options, "summary")
+    )
 
 
 @reads.get("/indices")
@@ -70,7 +77,7 @@ def list_indices(store: TheStore) -> list[Index]:
 
 
 @writes.post("/indices", status_code=201, openapi_extra=INDEX.openapi)
-async def load_index(request: Request, store: TheStore, caller: TheCaller, gate: TheGate) -> LoadedIndex:
+async def load_index(request: Request, store: TheStore, caller: TheCaller, gate: TheSlowGate) -> LoadedIndex:
     """Load a table of coefficients. Every sample's counts then carry this index."""
     async with INDEX.read(request) as form:
         return await gate.run(

@@ -6,7 +6,7 @@ from fastapi import Query, Request, Response
 from pydantic import Field
 
 from app.api.forms import CAPTURE, Body
-from app.api.gate import TheGate
+from app.api.gate import TheGate, TheSlowGate
 from app.api.guard import TheCaller, TheStore, guarded_router
 from app.services import images, predictions, reviews, samples, uploads
 from app.services.keys import Role
@@ -101,7 +101,7 @@ def list_sample_specimens(
 
 
 @writes.post("/samples/{sample_id}/predict")
-async def predict_again(sample_id: RowId, store: TheStore, gate: TheGate) -> Sample:
+async def predict_again(sample_id: RowId, store: TheStore, gate: TheSlowGate) -> Sample:
     """Predict the open specimens anew, from the library as it is now."""
 
     def predict() -> Sample:
