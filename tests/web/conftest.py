@@ -1,13 +1,14 @@
 """One browser and one server for all of the page's tests."""
 
 import os
+import re
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.stage import CHROMIUM, chromium, running_demo
+from tests.web.stage import CHROMIUM, PATIENCE_SECONDS, chromium, running_demo
 
-PATIENCE_MILLISECONDS = 180_000
+PATIENCE_MILLISECONDS = 1000 * PATIENCE_SECONDS
 
 
 @pytest.fixture(scope="session")
@@ -25,19 +26,33 @@ def demo(browser, tmp_path_factory):
         yield running
 
 
-@pytest.fixture
-def stranger(browser, demo):
-    """A tab that is not signed in. A script error, a 500, a CSP breach or a request elsewhere fails."""
-    faults = []
+@pytest.fixture(scope="session")
+def tab(browser, demo):
+    """One for all tests, as a new tab fetches and compiles every script again."""
     with browser.new_context(viewport={"width": 1366, "height": 700}, base_url=demo.address) as context:
         context.set_default_timeout(PATIENCE_MILLISECONDS)
-        context.on("weberror", lambda error: faults.append(error.error.stack))
-        context.on(
-            "console", lambda said: "Content Security Policy" in said.text and faults.append(said.text)
-        )
-        context.on("request", lambda request: demo.address in request.url or faults.append(request.url))
-        context.on("response", lambda response: response.status == 500 and faults.append(response.url))
         yield context.new_page()
+
+
+@pytest.fixture
+def stranger(tab):
+    """Not signed in. A script error, a 500 or a breach of the policy, such as a request elsewhere, fails."""
+    faults = []
+    listeners = {
+        "weberror": lambda error: faults.append(error.error.stack),
+        "console": lambda said: (
+            re.search("Content Security Policy|status of 500", said.text) and faults.append(said.text)
+        ),
+    }
+    for event, listener in listeners.items():
+        tab.context.on(event, listener)
+    yield tab
+    tab.goto("/health")
+    tab.evaluate("localStorage.clear()")
+    tab.context.clear_cookies()
+    tab.emulate_media(color_scheme="light")
+    for event, listener in listeners.items():
+        tab.context.remove_listener(event, listener)
     assert faults == []
 
 

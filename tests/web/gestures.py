@@ -50,8 +50,8 @@ def press(page, *keys):
 
 def click(page, name):
     """The button of the open dialog, if there is one."""
-    dialog = page.get_by_role("dialog")
-    (dialog if dialog.count() else page).get_by_role("button", name=name).first.click()
+    in_reach = page.locator("dialog[open], body:not(:has(dialog[open]))")
+    in_reach.get_by_role("button", name=name).first.click()
 
 
 def sees(page, text):

@@ -78,6 +78,21 @@ def test_valves_are_clicked_redrawn_added_and_named(page, demo):
     assert (added["taxon"], added["doubt"]) == ("Synthetica ovalis", "fragment")
 
 
+def test_an_unassigned_name_is_given_to_its_valve_and_waits_again_after_undo(page, demo):
+    one = draw_specimen("oval", seed=4, um_per_px=0.15).pixels
+    twins = encode_png(np.hstack([one, one[:, ::-1]]))
+    demo.api.post("/v1/images", files={"file": ("twins.png", twins)}, data={"taxon": "Gemella incerta"})
+    page.goto("/#/library")
+    click(page, "1 unassigned name")
+    page.get_by_role("link", name="twins.png").click()
+    sees(page, "Confirm Gemella incerta")
+    press(page, "Enter")
+    sees(page, "has joined the library")
+    assert stored(demo, twins)[0]["unassigned_taxon"] is None
+    press(page, "u")
+    sees(page, "It is unclear which specimen is 'Gemella incerta'")
+
+
 def test_a_file_that_is_no_image_is_refused_with_the_cause(page, demo):
     hand_over(page, "drop", "notes.png", b"only words")
     cause = demo.api.post("/v1/search", files={"file": b"only words"}).json()["detail"]

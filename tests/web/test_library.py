@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from app.formats.images import encode_png
+from app.vision.synthetic import draw_specimen
 from tests.support import valve
 from tests.web.gestures import click, press, sees
 from tests.web.stage import choose_files
@@ -59,7 +61,7 @@ def test_a_specimen_is_rebuilt_from_its_harmonics(page, demo):
         assert max(abs(float(a) - x) + abs(float(b) - y) for (a, b), (x, y) in pairs) < 1e-6
 
 
-def test_the_key_is_walked_edited_and_evaluated(page, demo):
+def test_the_key_is_walked_and_edited(page, demo):
     demo.wait_until_settled()
     page.get_by_role("link", name="Key").click()
     sees(page, "Couplet 1:")
@@ -84,10 +86,26 @@ def test_the_key_is_walked_edited_and_evaluated(page, demo):
     click(page, "Save")
     expect(page.get_by_role("heading", name=other)).to_be_visible()
 
+
+def test_a_small_library_is_checked_and_evaluated(page, demo):
+    demo.post("/v1/collections", name="Small")
+    egg = draw_specimen("oval", seed=1, um_per_px=0.15).pixels
+    for taxon, pixels in (("Ovum primum", egg), ("Ovum alterum", egg[1:])):
+        fields = {"collection": "Small", "taxon": taxon}
+        demo.api.post("/v1/images", files={"file": encode_png(pixels)}, data=fields).raise_for_status()
+    page.goto("/#/library")
+    page.get_by_label("Collection").select_option("Small")
+    sees(page, "2 specimens of 2 taxa")
+    page.get_by_role("link", name="Check").click()
+    twice = page.locator("section", has_text="Perhaps the same valve twice")
+    expect(twice.locator(".card .taxon")).to_have_text(["Ovum primum", "Ovum alterum"])
+
+    demo.wait_until_settled()
+    page.get_by_role("link", name="Key").click()
     click(page, "Evaluate")
+    page.get_by_label("Specimens to distort").fill("1")
+    click(page, "Start")
     with page.expect_popup() as report:
         page.get_by_role("link", name="Open the report").click()
-    expect(report.value.get_by_role("heading", level=1)).to_contain_text("default")
-
-    page.goto("/#/check")
-    sees(page, "Perhaps mislabelled")
+    expect(report.value.get_by_role("heading", level=1)).to_contain_text("Small")
+    report.value.close()

@@ -3,8 +3,10 @@ import io
 import zipfile
 
 from playwright.sync_api import expect
+from sqlalchemy import update
 
 from app.formats.images import encode_png
+from app.storage.tables import predictions
 from app.vision.synthetic import draw_field
 from tests.lab import multiply
 from tests.support import valve
@@ -59,7 +61,7 @@ def test_from_a_folder_to_the_exported_table_by_keyboard(page, demo, tmp_path):
     press(page, "ArrowDown", "Enter")
     counts_are(page, 0, 5, 1)
     # W = (3·5·1 + 1·2·3) / (3·1 + 1·3) = 3.5
-    expect(page.locator(".figures")).to_contain_text("IPS12.9covers 80%")
+    expect(page.locator(".tally .facts")).to_contain_text("IPS12.9covers 80%")
     sees(page, "=Nova <i>")
 
     press(page, "e")
@@ -106,6 +108,36 @@ def test_selections_take_another_candidate_or_a_doubt_and_outlive_a_look_at_the_
     click(page, "Delete")
     expect(page.get_by_role("link", name="Selections")).to_have_count(0)
     assert demo.api.get(f"/v1/samples/{sample}").status_code == 404
+
+
+def test_the_captures_of_a_sample_are_stepped_through(page):
+    page.goto("/#/samples")
+    page.get_by_role("link", name="Synthetic slide").click()
+    click(page, "Captures")
+    sees(page, "synthetic-field-1.png")
+    press(page, "PageDown")
+    sees(page, "synthetic-field-2.png")
+    expect(page.locator(".pager")).to_contain_text("2 of 4")
+
+
+def test_the_cursor_stays_in_sight_while_surer_valves_arrive(page, demo):
+    sample = demo.post("/v1/samples", name="Arriving")["id"]
+    first = demo.api.post(f"/v1/samples/{sample}/captures", files={"file": valve("needle", 9)}).json()
+    (cursor,) = (specimen["id"] for specimen in first["specimens"])
+    page.goto(f"/#/sample/{sample}")
+    counts_are(page, 1, 0, 0)
+    press(page, "Home")
+    surer = multiply(demo.store, cursor, 60)
+    with demo.store.database.write() as write:
+        certain = update(predictions).where(predictions.c.specimen_id.in_(surer)).values(probability=2)
+        write.connection.execute(certain)
+    hand_over(page, "drop", "next.png", valve("oval", 8))
+    sees(page, "Add 1 file")
+    click(page, "Add")
+    sees(page, "1 added")
+    counts_are(page, 62, 0, 0)
+    expect(page.locator(f"#valve-{cursor}.cursor")).to_be_in_viewport()
+    assert page.locator(".grid").evaluate("grid => grid.scrollTop") > 1000
 
 
 def test_a_zip_is_added_to_a_sample_and_predicted(page, demo):

@@ -33,8 +33,7 @@ def test_a_key_signs_in_with_its_role_until_it_is_revoked(stranger, demo):
     expect(total).to_have_text("0")
 
     demo.api.delete(f"/v1/keys/{key['id']}")
-    # A request of the page's own may notice first, and then the link is gone.
-    stranger.evaluate("""document.querySelector('a[href="#/library"]')?.click()""")
+    stranger.goto("/#/library")
     sees(stranger, "The session has ended")
 
 
