@@ -3,6 +3,7 @@
 A block fits the processor's cache, and tables made from one another share the blocks in which they agree.
 """
 
+import mmap
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,7 @@ from app.science.arrays import Floats, Integers, Mask
 
 BLOCK_ROWS = 2048
 # Copying out the allowed rows of a block pays only when they are less than this share of it.
-GATHER_BELOW = 0.5
+GATHER_BELOW = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,18 +53,26 @@ class Blocks:
         for block, (start, end) in zip(self.blocks, pairwise(self.edges.tolist()), strict=True):
             wanted = allowed[start:end]
             count = np.count_nonzero(wanted)
-            if count >= GATHER_BELOW * len(block):
-                found.append(measure(block)[wanted])
+            if count == len(block):
+                found.append(measure(block))
+            elif count >= GATHER_BELOW * len(block):
+                found.append(measure(block).compress(wanted))
             elif count:
                 found.append(measure(block.compress(wanted, axis=0)))
         return np.concatenate(found)
 
     def spliced(self, start: int, end: int, rows: Floats) -> "Blocks":
         """With these rows in place of the blocks from `start` to `end`."""
-        new = (block.copy() for block in Blocks.of(rows).blocks)  # a view would keep all the rows alive
-        return Blocks((*self.blocks[:start], *new, *self.blocks[end:]))
+        return Blocks((*self.blocks[:start], *map(_own_copy, Blocks.of(rows).blocks), *self.blocks[end:]))
 
     def extended(self, rows: Floats) -> "Blocks":
         end = len(self.blocks)
         start = end - 1 if end and len(self.blocks[-1]) < BLOCK_ROWS else end
         return self.spliced(start, end, np.concatenate([*self.blocks[start:], rows]))
+
+
+def _own_copy(block: Floats) -> Floats:
+    """In memory that goes back to the system with it. The heap would keep it for the thread that took it."""
+    copy: Floats = np.ndarray(block.shape, block.dtype, mmap.mmap(-1, block.nbytes))
+    copy[:] = block
+    return copy

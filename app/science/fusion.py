@@ -90,7 +90,7 @@ def scan_fused(query: Floats, query_size: Floats, vectors: Blocks, sizes: Floats
     """`fused_distances` to the allowed rows of a whole library: quickly, and only to float32's precision."""
     distances = vectors.scan(partial(squared_distances, query.astype(np.float16)), allowed)
     if not np.isnan(query_size).all():
-        distances += _size_penalties(query_size, sizes)[allowed]
+        distances += _size_penalties(query_size, sizes).compress(allowed)
     return distances
 
 

@@ -153,7 +153,7 @@ class ShapeSearch:
     def nearest_among(self, among: Mask, k: int) -> tuple[Integers, Floats]:
         """The best of the allowed rows that `among` marks, and their distances. Nothing is re-ranked."""
         wanted = among[self._rows]
-        pool = self._pool(self._rows[wanted], self._keys[wanted], max(k, 2 * SHORTLIST))
+        pool = self._pool(self._rows.compress(wanted), self._keys.compress(wanted), max(k, 2 * SHORTLIST))
         distances = shape_distances(self._query, self._vectors[pool])
         best = smallest(distances, k)
         return pool[best], distances[best]

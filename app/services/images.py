@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import Field
-from sqlalchemy import Connection, Row, delete, exists, or_, select
+from sqlalchemy import Connection, Row, delete, exists, select
 
 from app.formats.images import decode
 from app.science.arrays import Pixels
@@ -72,7 +72,8 @@ def list_images(store: Store, wanted: ImageFilter) -> Page[Image]:
         if wanted.taxon:
             taxon_id = taxon_id_named(wanted.taxon)
             showing = select(specimens.c.image_id).filter_by(taxon_id=taxon_id)
-            query = query.where(or_(images.c.id.in_(showing), images.c.unassigned_taxon_id == taxon_id))
+            awaiting = select(images.c.id).filter_by(unassigned_taxon_id=taxon_id).correlate(None)
+            query = query.where(images.c.id.in_(showing.union_all(awaiting)))
         if wanted.unassigned is not None:
             waiting = images.c.unassigned_taxon_id.is_not(None)
             query = query.where(waiting if wanted.unassigned else ~waiting)

@@ -1,5 +1,6 @@
 """Stored specimens: reading and listing them, and picking the one that an image's name means."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import Field
@@ -38,18 +39,24 @@ def get_specimen(store: Store, specimen_id: int) -> Specimen:
 
 
 def list_specimens(store: Store, wanted: SpecimenFilter) -> Page[Specimen]:
-    query = SPECIMEN_ROWS
+    """The ids are chosen first, so that neither database sorts or walks the bulky rows on the way."""
+
+    def present(chosen: Sequence[Row[Any]]) -> list[Specimen]:
+        whole = SPECIMEN_ROWS.where(specimens.c.id.in_([row.id for row in chosen]))
+        return [*map(show_specimen, connection.execute(whole.order_by(specimens.c.id)))]
+
+    query = select(specimens.c.id)
     with store.database.read() as connection:
         if wanted.collection:
             query = query.where(in_collection(connection, specimens, wanted.collection, bool(wanted.genus)))
         if wanted.taxon:
             query = query.where(specimens.c.taxon_id == taxon_id_named(wanted.taxon))
         if wanted.genus:
-            of_genus = select(taxa.c.id).filter_by(genus_key=name_key(wanted.genus)).correlate(None)
+            of_genus = select(taxa.c.id).filter_by(genus_key=name_key(wanted.genus))
             query = query.where(specimens.c.taxon_id.in_(of_genus))
         if wanted.in_library is not None:
             query = query.where(IN_LIBRARY if wanted.in_library else OUTSIDE_LIBRARY)
-        return fetch_page(connection, query, wanted, lambda rows: [*map(show_specimen, rows)], specimens.c.id)
+        return fetch_page(connection, query, wanted, present, specimens.c.id)
 
 
 def pick_specimen(store: Store, image_id: int, specimen_id: int, by: str) -> Image:

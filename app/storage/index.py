@@ -17,8 +17,8 @@ VECTORS = ("signature", "shape", "embedding")
 # The spare rows of the other columns cost address space, but no memory until they are written.
 GROWTH = 1.5
 MIN_CAPACITY = 1024
-# Removed rows are only marked. Once they are this share of all, each change clears a few blocks of them.
-MAX_DEAD_SHARE = 0.1
+# Removed rows are only marked. Past this share of all, they are cleared from a few blocks at a time.
+MAX_DEAD_SHARE = 0.05
 CLEARED_BLOCKS = 16
 
 
@@ -51,10 +51,7 @@ class Index:
     def without(self, ids: Sequence[int]) -> "Index":
         if not len(self) or not len(ids):
             return self
-        index = replace(self, live=self.live & ~self.among("id", ids))
-        if np.count_nonzero(index.live) >= len(index) * (1 - MAX_DEAD_SHARE):
-            return index
-        return index._cleared()
+        return replace(self, live=self.live & ~self.among("id", ids))
 
     def extended(self, rows: Columns) -> "Index":
         start, end = len(self), len(self) + len(rows["id"])
@@ -71,8 +68,14 @@ class Index:
         }
         return Index(np.concatenate([self.live, np.ones(end - start, bool)]), vectors, buffers)
 
-    def _cleared(self) -> "Index":
-        """Without the dead rows of those neighbouring blocks that have the most."""
+    @property
+    def is_cluttered(self) -> bool:
+        return bool(np.count_nonzero(self.live) < len(self) * (1 - MAX_DEAD_SHARE))
+
+    def cleared(self) -> "Index":
+        """If it is cluttered: without the dead rows of those neighbouring blocks that have the most."""
+        if not self.is_cluttered:
+            return self
         edges = next((each.edges for each in self.vectors.values()), np.array([0, len(self)]))
         start, end = _most_dead(self.live, edges)
         span = slice(edges[start], edges[end])

@@ -129,6 +129,7 @@ class Mirror:
             if revision != self._snapshot.revision:
                 with self._database.read() as connection:
                     self._catch_up(connection)
+                self._clear_dead_rows()
             return self._snapshot
 
     def _catch_up(self, connection: Connection) -> None:
@@ -149,12 +150,18 @@ class Mirror:
             new = self._with_changed_rows(connection, new, gone, old.revision)
         self._snapshot = new
 
+    def _clear_dead_rows(self) -> None:
+        """Each step replaces the snapshot, which frees the blocks that it copied before the next begins."""
+        while any(index.is_cluttered for index in self._snapshot.indexes.values()):
+            cleared = {subject: index.cleared() for subject, index in self._snapshot.indexes.items()}
+            self._snapshot = replace(self._snapshot, indexes=cleared)
+
     def _with_changed_rows(
         self, connection: Connection, snapshot: Snapshot, gone: Sequence[int], since: int
     ) -> Snapshot:
         subject_of = {row.id: row.subject for row in snapshot.collections.values()}
         indexes = {each: snapshot.indexes.get(each, Index()).without(gone) for each in {*subject_of.values()}}
-        outdated = snapshot.outdated.without(gone)
+        outdated = snapshot.outdated.without(gone).cleared()
         for subject, version, rows in _new_rows(connection, since, subject_of):
             if version == self._pipeline_version:
                 indexes[subject] = indexes[subject].extended(_columns(rows, ARRAYS))

@@ -39,7 +39,7 @@ def test_a_projection_follows_its_index_through_growth_and_compaction():
     projection, ids = Projection(1, metric_to_bytes(metric)), np.arange(12)
     first = Index().extended({"id": ids[:8], "embedding": vectors[:8]})
     grown = first.extended({"id": ids[8:], "embedding": vectors[8:]})
-    for index in (first, grown, first, grown.without(ids[:6])):
+    for index in (first, grown, first, grown.without(ids[:6]).cleared()):
         embeddings, rows = index.vectors["embedding"], np.arange(len(index))
         assert (projection.of(embeddings)[rows] == under_metric(embeddings[rows], metric)).all()
         assert projection.of(embeddings).blocks[0] is projection.of(embeddings).blocks[0]

@@ -103,11 +103,12 @@ def test_a_first_load_in_batches_equals_a_mirror_that_followed_along(settings, m
         assert client.find(blob(), collection="shapes")["matches"] == followed["matches"]
 
 
-def test_a_mirror_that_missed_many_changes_starts_afresh(client, monkeypatch):
+@pytest.mark.parametrize("missed", [0, 10], ids=["starting afresh", "clearing"])
+def test_a_mirror_lets_go_of_deleted_rows(client, monkeypatch, missed):
     client.general()
     added = [client.add(blob(200, width), collection="shapes", taxon="Egg") for width in (20, 40, 60)]
     client.find(blob(), collection="shapes")
-    monkeypatch.setattr(mirror, "MAX_MISSED_ROWS", 0)
+    monkeypatch.setattr(mirror, "MAX_MISSED_ROWS", missed)
     client.delete(f"/v1/images/{added[0]['id']}")
     kept = [image["id"] for image in added[1:]]
     assert client.store.mirror.current().indexes["general"]["image_id"].tolist() == kept
