@@ -1,9 +1,18 @@
 services:
-  frustule:
-    build: .
+  proxy:
+    image: nginx:1.28  # from 1.27.3, it follows containers as they come and go
     restart: unless-stopped
     ports:
       - "${FRUSTULE_BIND:-127.0.0.1:8000}:8000"
+    volumes:
+      - ./deploy/nginx.conf:/etc/nginx/conf.d/default.conf:ro
+    depends_on:
+      - frustule
+
+  frustule:
+    build: .
+    restart: unless-stopped
+    stop_grace_period: 30s  # open requests get 20 s to finish
     environment:
       FRUSTULE_DATABASE_URL: postgresql://frustule@database/frustule
       # Apart from the URL, so that any character may appear in it.
@@ -15,6 +24,7 @@ services:
 
   database:
     image: postgres:17
+    command: [postgres, -c, max_connections=300]  # a busy replica takes some 30
     restart: unless-stopped
     environment:
       POSTGRES_USER: frustule

@@ -14,7 +14,7 @@ from sqlalchemy import func, select
 
 from app.storage import tables
 from app.storage.database import Database
-from benchmarks.drills.rig import COLLECTION, Rig, new_picture, require
+from benchmarks.drills.rig import COLLECTION, Rig, listing, new_picture, require
 from benchmarks.service import Service
 
 UPLOADERS = 2
@@ -40,14 +40,14 @@ class Ledger:
         if answer := self._send(service, "/v1/images", [("file", picture)], taxon=TAXON):
             self.uploads[answer["id"]] = _digest(picture)
 
-    def start_import(self, service: Service) -> None:
-        files = {f"{TAXON}/{number}.png": new_picture() for number in range(self.files_an_import)}
-        if job := self._send(service, "/v1/imports", [("file", part) for part in files.items()]):
-            self.imports[job["id"]] = {path: _digest(data) for path, data in files.items()}
+    def start_import(self, service: Service, files: int | None = None) -> None:
+        sent = {f"{TAXON}/{number}.png": new_picture() for number in range(files or self.files_an_import)}
+        if job := self._send(service, "/v1/imports", [("file", part) for part in sent.items()]):
+            self.imports[job["id"]] = {path: _digest(data) for path, data in sent.items()}
 
     def keep_importing(self, service: Service) -> int:
         """Make sure that an import has work left, and say how many files all imports have stored."""
-        jobs = list(_listing(service, "/v1/jobs"))
+        jobs = list(listing(service, "/v1/jobs"))
         stored = sum(job["done"] for job in jobs)
         if len(jobs) * self.files_an_import - stored < self.files_an_import / 2:
             self.start_import(service)
@@ -72,11 +72,11 @@ class Ledger:
 
     def audit(self, rig: Rig, service: Service) -> dict[str, Any]:
         service.wait()
-        held = {image["id"]: image for image in _listing(service, "/v1/images")}
+        held = {image["id"]: image for image in listing(service, "/v1/images")}
         for image_id, digest in self.uploads.items():
             require(held.get(image_id, {}).get("sha256") == digest, f"Upload {image_id} was lost.")
         for job_id, sent in self.imports.items():
-            lines = list(_listing(service, f"/v1/imports/{job_id}/files"))
+            lines = list(listing(service, f"/v1/imports/{job_id}/files"))
             job = service.client.get(f"/v1/jobs/{job_id}").json()
             counted = job["state"] == "done" and job["result"]["accepted"] == len(lines) == len(sent)
             require(counted, f"An import did not end with each file accepted once: {job}")
@@ -109,16 +109,6 @@ class Ledger:
             return None
         require(response.status_code in (201, 202), f"{route} answered {response.text}")
         return dict(response.json())
-
-
-def _listing(service: Service, route: str) -> Iterator[dict[str, Any]]:
-    cursor: dict[str, int] = {}
-    while True:
-        page = service.client.get(route, params=cursor).raise_for_status().json()
-        yield from page["items"]
-        if page["next"] is None:
-            return
-        cursor = {"after": page["next"]}
 
 
 def _require_no_strays(rig: Rig, images: int) -> None:

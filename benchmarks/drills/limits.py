@@ -15,7 +15,7 @@ from app.formats.planes import MAX_PLANES
 from app.formats.zips import MAX_ENTRIES
 from app.science.outline import MAX_OUTLINE_POINTS
 from app.vision.synthetic import draw_field
-from benchmarks.drills.rig import Rig, memory_mb, require
+from benchmarks.drills.rig import Rig, expect, memory_mb
 
 Case = tuple[str, int, str, dict[str, Any]]  # what, the right status, the route, the request
 
@@ -25,9 +25,8 @@ def try_limits(rig: Rig) -> dict[str, Any]:
         figures = {"at rest": f"peak {memory_mb(service, peak=True)} MB"}
         for what, status, route, request in _cases():
             started = time.monotonic()
-            response = service.client.post(route, **request)
+            expect(service.client.post(route, **request), status)
             seconds = time.monotonic() - started
-            require(response.status_code == status, f"{what}: {response.status_code} {response.text[:300]}")
             figures[what] = f"{status} in {seconds:.2f} s, peak {memory_mb(service, peak=True)} MB"
     return figures
 

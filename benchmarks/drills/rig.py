@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
+import httpx
 import numpy as np
 
 from app.formats.images import encode_png
@@ -30,12 +32,34 @@ def require(condition: object, cause: str) -> None:
         raise DrillFailed(cause)
 
 
-def wait_until(condition: Callable[[], object], what: str) -> float:
+def expect(response: httpx.Response, status: int = 200) -> Any:
+    """Its JSON, if it has any."""
+    asked = f"{response.request.method} {response.url.path}"
+    require(response.status_code == status, f"{asked} answered {response.status_code}: {response.text[:300]}")
+    return response.json() if response.content else None
+
+
+def listing(service: Service, route: str) -> Iterator[dict[str, Any]]:
+    cursor: dict[str, int] = {}
+    while True:
+        page = expect(service.client.get(route, params=cursor))
+        yield from page["items"]
+        if page["next"] is None:
+            return
+        cursor = {"after": page["next"]}
+
+
+def make_collection(service: Service) -> None:
+    made = service.client.post("/v1/collections", json={"name": COLLECTION, "subject": "general"})
+    require(made.status_code in (201, 409), made.text)
+
+
+def wait_until(condition: Callable[[], object], what: str, pause: float = 0.2) -> float:
     """How many seconds it took."""
     started = time.monotonic()
     while not condition():
         require(time.monotonic() - started < PATIENCE_SECONDS, f"Waited in vain until {what}.")
-        time.sleep(0.2)
+        time.sleep(pause)
     return time.monotonic() - started
 
 
@@ -65,10 +89,9 @@ class Rig:
         return Settings(data=self.folder, database_url=self.database_url)
 
     @contextmanager
-    def serving(self, workers: int = 1) -> Iterator[Service]:
+    def serving(self) -> Iterator[Service]:
         # Always stated, so that a drill cannot reach the store of the person who runs it.
         address = self.database_url or ""
-        with running_service(self.folder, workers, self.log, FRUSTULE_DATABASE_URL=address) as service:
-            made = service.client.post("/v1/collections", json={"name": COLLECTION, "subject": "general"})
-            require(made.status_code in (201, 409), made.text)
+        with running_service(self.folder, 1, self.log, FRUSTULE_DATABASE_URL=address) as service:
+            make_collection(service)
             yield service

@@ -18,8 +18,8 @@ MAX_GROWTH = 1.1  # over the second half of the run
 
 def soak(rig: Rig, clients: int, seconds: float) -> dict[str, Any]:
     with rig.serving() as first, rig.serving() as second, ThreadPoolExecutor(clients) as pool:
-        servers, deadline = (first, second), time.monotonic() + seconds
-        running = [pool.submit(_Client(number, servers).work_until, deadline) for number in range(clients)]
+        servers = first, second
+        running = [pool.submit(Curator(number, servers).work, seconds) for number in range(clients)]
         readings = []
         for _ in range(READINGS):
             wait(running, seconds / READINGS)
@@ -31,8 +31,8 @@ def soak(rig: Rig, clients: int, seconds: float) -> dict[str, Any]:
 
 
 @dataclass
-class _Client:
-    """It has taxa of its own, so it knows exactly what a search among them must return."""
+class Curator:
+    """A client that has taxa of its own, and so knows exactly what a search among them must return."""
 
     number: int
     servers: Sequence[Service]
@@ -43,14 +43,19 @@ class _Client:
         self.chance = random.Random(self.number)
         self.taxa = [f"Client{self.number} {word}" for word in ("alpha", "beta")]
 
-    def work_until(self, deadline: float) -> Counter[str]:
+    def work(self, seconds: float) -> Counter[str]:
+        deadline = time.monotonic() + seconds
         while time.monotonic() < deadline or len(self.requests) < 4:  # each kind of request, however brief
             writes = [self._upload] * (len(self.names) < IMAGES_A_CLIENT)
             writes += [self._relabel, self._delete] * bool(self.names)
             self.chance.choice(writes)(self.chance.choice(self.servers))
-            for server in self.chance.sample(self.servers, 2):
+            for server in self.chance.sample(self.servers, len(self.servers)):
                 self._search(server)
         return self.requests
+
+    def delete_all(self) -> None:
+        while self.names:
+            self._delete(self.servers[0])
 
     def _upload(self, server: Service) -> None:
         fields = {"collection": COLLECTION, "taxon": self.taxa[0]}

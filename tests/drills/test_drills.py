@@ -7,16 +7,19 @@ import pytest
 from sqlalchemy import event
 
 from app.errors import StoreUnavailable
-from benchmarks.drills import crashes, outages, schema, soak
+from benchmarks.drills import crashes, outages, replicas, schema
 from benchmarks.drills.cluster import find_programs, scratch_cluster
+from benchmarks.drills.fleet import find_nginx
 from benchmarks.drills.rig import Rig, new_picture
+from tests.conftest import sqlite_only
 from tests.support import expect, refusal
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the drills read /proc")
 
 
-def only(database):
-    return pytest.mark.parametrize("settings", [database], indirect=True)
+def needs(found, what):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 
 @pytest.fixture
@@ -31,15 +34,14 @@ def test_a_killed_service_loses_nothing_and_resumes_its_import(rig):
 
 
 def test_the_service_outlives_a_crash_of_postgresql(tmp_path):
-    if find_programs() is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs PostgreSQL's server programs")
+    needs(find_programs(), "PostgreSQL's server programs")
     with scratch_cluster() as cluster:
         rig = Rig(tmp_path, tmp_path / "service.log", cluster.url)
         figures = outages.restart_database(rig, cluster, ["immediate"], seconds=0, files_an_import=24)
     assert all(cause.startswith("The database cannot be used just now") for cause in figures["causes given"])
 
 
-@only("sqlite")
+@sqlite_only
 def test_a_full_disk_is_a_clear_error_that_ends_with_its_cause(client):
     """SQLite answers a limit on pages as it does a full disk."""
     pages, collection = 10**6, client.general()
@@ -66,11 +68,13 @@ def test_a_full_disk_is_a_clear_error_that_ends_with_its_cause(client):
     )
 
 
-@only("postgresql")
-def test_every_write_shows_in_the_next_search_on_either_server(rig):
-    assert soak.soak(rig, clients=4, seconds=2)["requests"]["search"] >= 24
+@pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
+def test_replicas_behind_nginx_agree_and_outlive_the_one_that_runs_a_job(rig):
+    needs(find_nginx(), "nginx")
+    figures = replicas.try_replicas(rig, kills=1, seconds=0, files_an_import=24)
+    assert figures["images, all whole"] >= figures["files in those"] + figures["acknowledged uploads"]
 
 
-@only("sqlite")
+@sqlite_only
 def test_answers_keep_to_the_schema(rig):
     assert "passed" in " ".join(schema.check_schema(rig, examples=2, phases="examples,fuzzing")["summary"])
