@@ -31,11 +31,11 @@ from app.api.routes import (
     trees,
 )
 from app.api.watch import Watch
-from app.services.background import Supervisor
 from app.services.logs import start_logging
 from app.services.recompute import retry_failures
 from app.services.search import warm_up
 from app.services.store import Store
+from app.services.supervisor import Supervisor
 from app.settings import Settings, load_settings
 
 DESCRIPTION = """Identify diatoms from microscope captures.

@@ -40,4 +40,4 @@ def smallest(values: Floats, count: int) -> Integers:
     if len(values) <= max(count, SORTED_WHOLE):
         return values.argsort(kind="stable")[:count]
     (within,) = (values <= np.partition(values, count - 1)[count - 1]).nonzero()
-    return within[values[within].argsort(kind="stable")[:count]]
+    return np.asarray(within[values[within].argsort(kind="stable")[:count]])

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, LargeBinary, Row, bindparam, select, type_coerce
+from sqlalchemy import BindParameter, Connection, LargeBinary, Row, bindparam, select, type_coerce
 
 from app.science.arrays import Integers
 from app.science.blocks import BLOCK_ROWS
@@ -35,7 +35,7 @@ NUMBERS = {
 }
 ARRAYS = {name: column.type.dtype for name, column in specimens.c.items() if isinstance(column.type, Array)}
 
-_SINCE = bindparam("since")
+_SINCE: BindParameter[int] = bindparam("since", type_=specimens.c.revision.type)
 # In the order of their revisions, so that every process holds the rows in one order, and breaks ties alike.
 _NEW_ROWS = (
     select(
@@ -193,10 +193,11 @@ def _new_rows(
     """Rows of one subject and pipeline version at a time, and few, so that loading needs little memory."""
     with connection.execute(_NEW_ROWS.execution_options(yield_per=BLOCK_ROWS), {"since": since}) as result:
         for batch in result.partitions():
-            groups = defaultdict(list)
+            groups: dict[tuple[str, int], list[Sequence[Any]]] = defaultdict(list)
             for row in batch:
                 groups[subject_of[row[0]], row[1]].append(row[2:])
-            yield from ((*key, rows) for key, rows in groups.items())
+            for (subject, version), rows in groups.items():
+                yield subject, version, rows
 
 
 def _columns(rows: Sequence[Sequence[Any]], arrays: Mapping[str, str]) -> Columns:
