@@ -1,6 +1,7 @@
 """The page, in Chromium: its views, identifying, counting a folder of captures, and a grid of 5,000."""
 
 import csv
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
@@ -9,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from app.services.sessions import create_link
 from benchmarks.service import PATIENCE_SECONDS
 from benchmarks.speed import inputs
 from benchmarks.speed.calls import Caller, get, require, timed
@@ -47,8 +47,9 @@ def page(plan: Plan) -> Iterator[Feature]:
         service.wait()
         tab = browser.new_page(viewport={"width": 1366, "height": 700})
         tab.set_default_timeout(1000 * PATIENCE_SECONDS)
-        with place.opened() as store:
-            tab.goto(f"http://127.0.0.1:{service.client.base_url.port}/#/sign-in/{create_link(store)}")
+        printed = place.run("link", FRUSTULE_ADMIN_KEY=service.environment["FRUSTULE_ADMIN_KEY"])
+        (link,) = re.findall(r"#/sign-in/\S+", printed)
+        tab.goto(f"http://127.0.0.1:{service.client.base_url.port}/{link}")
         tab.locator("nav a").first.wait_for()
         for view, sign in VIEWS.items():
             visits = dict.fromkeys(("first time", "again"), sign)
@@ -60,7 +61,7 @@ def page(plan: Plan) -> Iterator[Feature]:
             "confirm all, export the table": [],
         }
         added, confirmed = cells.values()
-        for count in (FEW, plan.count(MANY)):
+        for count in map(plan.count, (FEW, MANY)):
             service.wait()
             added += f"{count} captures", str(duration(_add_folder(tab, _captures(stores.scratch, count))))
             sample = int(tab.url.rpartition("/")[2])
