@@ -31,7 +31,7 @@ MAIN_COLOUR, OTHER_COLOUR = (255, 200, 0), (70, 180, 255)
 _SUBPIXEL_BITS = 4
 # A grid asks for a capture's valves one by one. Upright pictures up to this size are drawn together and kept.
 KEPT_SIDE = 512
-DRAWN_TOGETHER = 64
+DRAWN_TOGETHER = 8  # they cost about as much as two decodings, which the first request must wait for
 
 _SOURCES: Select[Any] = select(
     *specimens.c["id", "image_id"], specimen_details.c.outline, *images.c["sha256", "um_per_px"]
@@ -86,7 +86,7 @@ def draw_picture(store: Store, wanted: SpecimenPicture) -> Drawn:
     if kept := store.pictures.get(wanted.key):
         return kept
     with store.database.read() as connection:
-        sources = connection.execute(_WITH_NEIGHBOURS, wanted.source._mapping).all()
+        sources = connection.execute(_WITH_NEIGHBOURS, wanted.source._asdict()).all()
         if not sources:
             raise NotFound(f"There is no specimen {wanted.source.id}.")
         data = original_file(connection, wanted.source).data

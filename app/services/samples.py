@@ -145,13 +145,14 @@ def delete_sample(store: Store, sample_id: int, with_captures: bool) -> None:
 
 
 def list_captures(store: Store, sample_id: int, paging: Paging) -> Page[Capture]:
+    def present(rows: Sequence[Row[Any]]) -> list[Capture]:
+        return [Capture(**row._asdict()) for row in rows]
+
     found = select(func.count()).where(specimens.c.image_id == images.c.id).scalar_subquery()
-    query = select(*images.c["id", "filename", "um_per_px"], found).filter_by(sample_id=sample_id)
+    query = select(*images.c["id", "filename", "um_per_px"], found.label("specimens"))
     with store.database.read() as connection:
         sample_row(connection, sample_id)
-        return fetch_page(
-            connection, query, paging, lambda rows: [Capture(*row) for row in rows], images.c.id
-        )
+        return fetch_page(connection, query.filter_by(sample_id=sample_id), paging, present, images.c.id)
 
 
 def list_valves(store: Store, sample_id: int, wanted: ValveFilter) -> Page[Valve]:

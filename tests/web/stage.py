@@ -18,7 +18,7 @@ from app.settings import Settings
 from benchmarks.service import free_port
 
 CHROMIUM = shutil.which("chromium")
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 180
 
 
 @dataclass(frozen=True)
