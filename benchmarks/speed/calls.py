@@ -85,7 +85,8 @@ class Caller:
         body = answer.read()
         self._last_used = time.perf_counter()
         require(answer.status < 300, f"success from {sent.target}, not {answer.status}: {body[:200]!r}")
-        return Reply(self._last_used - started, answer.headers.get_content_subtype() == "json", body)
+        is_json = bool(body) and answer.headers.get_content_subtype() == "json"
+        return Reply(self._last_used - started, is_json, body)
 
     def close(self) -> None:
         self._connection.close()
