@@ -93,7 +93,9 @@ class Library:
         except NotFound:
             return None
         specimen = next((each for each in original.specimens if each.id == specimen_id), None)
-        return Pictured(specimen, original.pixels(), original.image.um_per_px) if specimen else None
+        if specimen is None:
+            return None
+        return Pictured(specimen, original.pixels_to_describe(), original.image.um_per_px)
 
     def search(
         self,
