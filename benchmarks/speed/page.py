@@ -20,7 +20,8 @@ from benchmarks.speed.stores import SMALL, Plan
 from tests.web.stage import choose_files, chromium
 
 FEW, MANY = 5, 150  # captures
-FRAMES, PIXELS_A_FRAME = 400, 60
+FRAMES = 300
+PIXELS_A_FRAME = 20, 60  # at the higher speed the grid fetches no pictures
 VIEWS = {
     "identify": "nav a",
     "library": ".card",
@@ -29,6 +30,7 @@ VIEWS = {
 
 _SCROLL = """async (grid, [frames, step]) => {
     const times = [];
+    grid.scrollTop = 0;
     for (let frame = 0; frame <= frames; frame++) {
         times.push(await new Promise(requestAnimationFrame));
         grid.scrollTop += step;
@@ -75,8 +77,11 @@ def page(plan: Plan) -> Iterator[Feature]:
         yield Feature(
             "page: open the review grid", "", "", size, str(duration(_open(tab, f"sample/{sample}", ".tile")))
         )
-        for title, seconds in _scroll(tab, plan.count(FRAMES)).items():
-            yield Feature(f"page: scroll the grid, {title}", "", "", size, str(duration(seconds)))
+        for step in PIXELS_A_FRAME:
+            for title, seconds in _scroll(tab, plan.count(FRAMES), step).items():
+                yield Feature(
+                    f"page: scroll {step} pixels a frame, {title}", "", "", size, str(duration(seconds))
+                )
 
 
 def _open(tab: Page, view: str, sign: str) -> float:
@@ -125,7 +130,7 @@ def _confirm_and_export(tab: Page, valves: int) -> None:
     require(sum(int(row[2]) for row in rows) == valves, f"{valves} valves in the table")
 
 
-def _scroll(tab: Page, frames: int) -> dict[str, float]:
+def _scroll(tab: Page, frames: int, step: int) -> dict[str, float]:
     browser = tab.context.new_cdp_session(tab)
     browser.send("Performance.enable", {"timeDomain": "threadTicks"})
 
@@ -134,11 +139,9 @@ def _scroll(tab: Page, frames: int) -> dict[str, float]:
         return next(float(metric["value"]) for metric in metrics if metric["name"] == "TaskDuration")
 
     before, grid = busy_seconds(), tab.locator(".grid")
-    gaps = np.diff(grid.evaluate(_SCROLL, [frames, PIXELS_A_FRAME])) / 1000
+    gaps = np.diff(grid.evaluate(_SCROLL, [frames, step])) / 1000
     work = (busy_seconds() - before) / frames
-    require(
-        grid.evaluate("grid => grid.scrollTop") >= frames * PIXELS_A_FRAME, "the grid to scroll all the way"
-    )
+    require(grid.evaluate("grid => grid.scrollTop") >= frames * step, "the grid to scroll all the way")
     usual, slow = np.percentile(gaps, [50, 95])
     return {
         "the page's CPU time a frame": work,
