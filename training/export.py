@@ -9,12 +9,33 @@ import onnx
 import torch
 from onnxruntime import quantization
 from torch import Tensor, nn
+from torch.nn import functional
 
 from app.science.arrays import Floats
 from app.vision.networks import WEIGHTS
+from training.networks import Trunk
 
 # The outputs of these layers stay in floating point: rounding them would roughen outlines.
 EXACT_LAYERS = ("/mask/", "/scores/", "/centre/", "/frame/", "/head/")
+
+
+class _FoldedStem(nn.Module):
+    """A grey trunk's first convolution, as an equal one on the four pixels of each 2×2 block.
+
+    ONNX Runtime's quick int8 kernels need four input channels.
+    """
+
+    def __init__(self, stem: nn.Conv2d) -> None:
+        super().__init__()
+        self.convolution = nn.Conv2d(4, stem.out_channels, 4, bias=False)
+        self.convolution.weight = nn.Parameter(self.fold(functional.pad(stem.weight, (1, 0, 1, 0))))
+
+    @staticmethod
+    def fold(x: Tensor) -> Tensor:
+        return torch.cat([x[:, :, row::2, column::2] for row in (0, 1) for column in (0, 1)], dim=1)
+
+    def forward(self, picture: Tensor) -> Tensor:
+        return self.convolution.forward(functional.pad(self.fold(picture), (2, 1, 2, 1)))
 
 
 class _Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
@@ -46,6 +67,9 @@ def to_onnx(model: nn.Module, inputs: Sequence[Tensor], path: Path) -> list[str]
 
 def export(name: str, model: nn.Module, samples: Sequence[Sequence[Tensor]]) -> None:
     """Quantises with the value ranges that `samples`, each one batch of the model's inputs, give rise to."""
+    for trunk in list(model.modules()):
+        if isinstance(trunk, Trunk) and trunk.conv1.in_channels == 1:
+            trunk.add_module("conv1", _FoldedStem(trunk.conv1))
     with tempfile.TemporaryDirectory() as folder:
         exact = Path(folder) / "exact.onnx"
         names = to_onnx(model, samples[0], exact)

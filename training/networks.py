@@ -158,6 +158,10 @@ class Embedder(nn.Module):
 
 def zones(maps: Tensor) -> Tensor:
     """Averages that keep the apex, the flank and the centre of half a valve apart."""
-    columns = int(maps.shape[3])
-    nearness = (torch.arange(columns)[:, None] + 0.5) / columns - torch.tensor([0.1, 0.5, 0.86])
-    return (maps.mean(2) @ torch.softmax(-((nearness / 0.25) ** 2), dim=0)).flatten(1)
+    _, channels, rows, columns = map(int, maps.shape)
+    nearness = (torch.arange(columns) + 0.5) / columns - torch.tensor([[0.1], [0.5], [0.86]])
+    shares = torch.softmax(-((nearness / 0.25) ** 2), dim=1).repeat(1, rows) / rows
+    # With the channels last, as they lie in memory, this is one product and no copy.
+    return (
+        (shares @ maps.permute(0, 2, 3, 1).reshape(-1, rows * columns, channels)).transpose(1, 2).flatten(1)
+    )

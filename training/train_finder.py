@@ -18,6 +18,7 @@ from training.fitting import Losses, batch, fit, forward
 from training.networks import Finder
 from training.optics import annotate, log_uniform, other_microscope
 from training.scenes import any_valve, beside_itself, paste, pick, random_view, view_showing
+from training.slimming import slim
 from training.stock import Stock, bent_valves, load_stock
 
 STEPS = 4200
@@ -155,6 +156,7 @@ def main() -> None:
         return {"centres": centres / 30, "frames": frames / 15}
 
     fit("finder", model, losses, STEPS, rate=7e-4)
+    slim("finder", model, losses, 2600, rate=8e-4)
     random = np.random.default_rng(0)
     export("finder", model, [[part[0][:, None]] for _ in range(8) for part in draw_both(random)])
 

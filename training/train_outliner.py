@@ -17,6 +17,7 @@ from training.fitting import Losses, batch, fit, forward, load_weights
 from training.networks import Outliner
 from training.optics import annotate, blur, log_uniform, other_microscope
 from training.scenes import any_valve, beside_itself, paste, pick, random_view, view_showing
+from training.slimming import slim
 from training.stock import Stock, Valve, bent_valves, load_stock
 
 BATCH = 16
@@ -148,13 +149,11 @@ def main() -> None:
             "scores": 0.5 * functional.binary_cross_entropy_with_logits(scores, labels),
         }
 
-    fit(
-        "outliner" if relabelled else "outliner-taught",
-        model,
-        losses,
-        2600 if relabelled else 1200,
-        rate=2e-3,
-    )
+    if relabelled:
+        fit("outliner", model, losses, 2600, rate=2e-3)
+        slim("outliner", model, losses, 2400, rate=1.2e-3)
+    else:
+        fit("outliner-taught", model, losses, 1200, rate=2e-3)
     random = np.random.default_rng(0)
     export("outliner", model, [[draw_batch(random, stock)[0][:, None]] for _ in range(8)])
 

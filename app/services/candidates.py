@@ -19,7 +19,6 @@ from app.storage.mirror import Taxa
 
 MEASURES: tuple[Measure, ...] = get_args(Measure)
 REFERENCES = 3
-# What the outliner doubts may be debris, however much it looks like something in the library.
 TRUSTED_QUALITY = 0.6
 
 
@@ -84,8 +83,13 @@ def find_candidates(
     ]
     names = [taxa.rows[genus].genus for genus in assessment.genera.tolist()]
     genera = [*map(GenusCandidate, names, assessment.genus_probabilities.tolist())]
-    is_doubtful = query["quality"] is not None and query["quality"] < TRUSTED_QUALITY
-    return candidates, genera, "unknown" if is_doubtful else assessment.verdict
+    return candidates, genera, "unknown" if _is_doubtful(query) else assessment.verdict
+
+
+def _is_doubtful(query: Columns) -> bool:
+    """Debris, or the stub of a valve at the picture's edge, may look just like something in the library."""
+    is_judged = query["quality"] is not None
+    return is_judged and (query["quality"] < TRUSTED_QUALITY or "cut" in query["flags"])
 
 
 def _references(ranking: Ranking, index: Index, among_voters: Mask) -> list[Reference]:

@@ -15,7 +15,6 @@ from app.vision.networks import Networks
 
 HALF: Size = (224, 80)
 HALF_SHARE = 7 / 12
-WHOLE: Size = (round(HALF[0] / HALF_SHARE), HALF[1])
 MARGIN = (1.04, 1.14)
 
 
@@ -34,26 +33,13 @@ def elongation(frame: Frame) -> float:
     return math.log(frame.length / frame.breadth)
 
 
-def masked_valve(picture: Pyramid, outline: Outline, frame: Frame) -> Floats:
-    view = frame.grown(*MARGIN)
-    return isolate(picture.patch(view, WHOLE), view.to_patch(outline, WHOLE))
-
-
-def right_handed(valve: Floats) -> Floats:
-    """Whichever of the valve and its mirror image changes more along the falling diagonal."""
-    falling, rising = valve[1:, 1:] - valve[:-1, :-1], valve[1:, :-1] - valve[:-1, 1:]
-    return valve if np.vdot(falling, falling) >= np.vdot(rising, rising) else valve[::-1]
-
-
-def halves(valve: Floats) -> Floats:
-    return np.stack([valve[:, : HALF[0]], valve[::-1, ::-1][:, : HALF[0]]])
-
-
-def embed_halves(views: Floats, elongation: float, networks: Networks) -> Floats:
-    (vectors,) = networks.run("embedder", views[:, None], np.full((len(views), 1), elongation, np.float32))
-    return np.asarray(vectors.sum(axis=0) / len(views))
+def half_views(picture: Pyramid, outline: Outline, frame: Frame) -> Floats:
+    view, size = frame.grown(*MARGIN), (round(HALF[0] / HALF_SHARE), HALF[1])
+    whole = isolate(picture.patch(view, size), view.to_patch(outline, size))
+    return np.stack([whole[::rows, ::columns][:, : HALF[0]] for rows in (1, -1) for columns in (1, -1)])
 
 
 def embed_valve(picture: Pyramid, outline: Outline, frame: Frame, networks: Networks) -> Floats:
-    valve = masked_valve(picture, outline, frame)
-    return embed_halves(np.concatenate([halves(valve), halves(valve[::-1])]), elongation(frame), networks)
+    views = half_views(picture, outline, frame)[:, None]
+    (vectors,) = networks.run("embedder", views, np.full((len(views), 1), elongation(frame), np.float32))
+    return np.asarray(vectors.mean(axis=0))

@@ -20,7 +20,7 @@ from app.vision.objects import find_objects, find_silhouette
 from app.vision.sighting import Flag, Sighting
 from app.vision.valves import find_valves
 
-PIPELINE_VERSION = 1
+PIPELINE_VERSION = 2
 """Grows with every change to weights or descriptors. Stored specimens of an older one are recomputed."""
 
 Subject = Literal["diatom", "general"]
