@@ -7,6 +7,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSche
 from pydantic_core import from_json
 
 from app.api.multipart import Multipart
+from app.science.arrays import Outline
+from app.science.chain import outline_from_chain
+from app.science.outline import validate_outline
 from app.services.analysis import HintJson
 from app.services.calibrations import UmPerPx, given_scale
 from app.services.collections import DEFAULT
@@ -32,6 +35,20 @@ class ScaleFields(Body):
 
     def scale(self, store: Store) -> Scale | None:
         return given_scale(store, self.um_per_px, self.calibration)
+
+
+class Contour(Body):
+    outline: list[tuple[float, float]] | None = Field(default=None, description="It is closed for you.")
+    chain: str | None = Field(default=None, description="Freeman digits, in place of `outline`.")
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> Self:
+        if (self.outline is None) == (self.chain is None):
+            raise ValueError("give either an outline or a chain")
+        return self
+
+    def points(self) -> Outline:
+        return validate_outline(self.outline or []) if self.chain is None else outline_from_chain(self.chain)
 
 
 class HintFields(Body):

@@ -83,7 +83,7 @@ def describe(
 ) -> Found:
     descriptions = describe_specimens(pixels, subject, um_per_px, _parse(hint) if hint else None, networks)
     is_clear = bool(descriptions) if hint else has_clear_subject(descriptions)
-    return Found([_columns(description) | {"hint": hint} for description in descriptions], is_clear)
+    return Found([as_columns(description) | {"hint": hint} for description in descriptions], is_clear)
 
 
 def describe_again(
@@ -93,7 +93,7 @@ def describe_again(
     (description,) = describe_specimens(
         pixels, subject, um_per_px, Polygon(specimen.outline.copy()), networks
     )
-    return _columns(description) | {"quality": specimen.quality, "flags": specimen.flags}
+    return as_columns(description) | {"quality": specimen.quality, "flags": specimen.flags}
 
 
 def _parse(hint: HintJson) -> Hint:
@@ -102,7 +102,7 @@ def _parse(hint: HintJson) -> Hint:
     return Box(*hint["box"]) if "box" in hint else Polygon(validate_outline(hint["polygon"]))
 
 
-def _columns(description: Description) -> dict[str, Any]:
+def as_columns(description: Description) -> dict[str, Any]:
     measurements = description.measurements
     return {
         "pipeline_version": PIPELINE_VERSION,

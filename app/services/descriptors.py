@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from app.errors import InvalidInput
 from app.science.arrays import Outline
-from app.science.chain import chain_from_outline, outline_from_chain
+from app.science.chain import chain_from_outline
 from app.science.elliptic import (
     TABLE_COLUMNS,
     contour_centre,
@@ -13,7 +12,6 @@ from app.science.elliptic import (
     raw_efd,
     reconstruct,
 )
-from app.science.outline import validate_outline
 from app.services.store import Store
 from app.services.views import specimen_row
 
@@ -32,28 +30,18 @@ class Descriptors:
     reconstruction: list[list[float]]
 
 
-def describe_contour(
-    points: list[tuple[float, float]] | None, chain: str | None, harmonics: int
-) -> Descriptors:
-    if points is not None and chain is None:
-        return _describe(validate_outline(points), harmonics)
-    if chain is not None and points is None:
-        return _describe(outline_from_chain(chain), harmonics, "".join(chain.split()))
-    raise InvalidInput("Give either an outline or a chain.")
-
-
 def describe_stored(store: Store, specimen_id: int, harmonics: int) -> Descriptors:
     with store.database.connect() as connection:
-        return _describe(specimen_row(connection, specimen_id).outline, harmonics)
+        return describe_contour(specimen_row(connection, specimen_id).outline, harmonics)
 
 
-def _describe(outline: Outline, harmonics: int, chain: str | None = None) -> Descriptors:
+def describe_contour(outline: Outline, harmonics: int, chain: str | None = None) -> Descriptors:
     raw = raw_efd(outline)
     normalised = normalise_efd(raw)
     return Descriptors(
         raw_efd=raw.tolist(),
         efd=normalised.tolist(),
-        chain=chain or chain_from_outline(outline),
+        chain="".join(chain.split()) if chain else chain_from_outline(outline),
         table=[dict(zip(TABLE_COLUMNS, row, strict=True)) for row in descriptor_table(normalised).tolist()],
         reconstruction=(reconstruct(raw, harmonics) + contour_centre(outline)).tolist(),
     )

@@ -1,6 +1,6 @@
 """Searching by an outline that comes without a picture: points, a chain code, or a file of outlines."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
@@ -9,20 +9,14 @@ from app.errors import TooLarge
 from app.formats.outlines import read_outlines
 from app.formats.refusals import Refusal
 from app.science.arrays import Outline
-from app.science.distances import efd_signature
-from app.science.elliptic import efd
-from app.science.features import compute_features
-from app.science.frames import Frame
-from app.science.fusion import size_vector
-from app.science.measurements import measure
 from app.science.outline import clockwise
-from app.science.shape import shape_vector
-from app.services.analysis import Columns
+from app.services.analysis import as_columns
 from app.services.filters import Scope, find_scope
 from app.services.scale import Scale
 from app.services.search import Result, SearchOptions, identify
 from app.services.store import Store
 from app.services.views import described_fields
+from app.vision.specimens import describe_outline
 
 MAX_MATCHES = 100_000  # in one answer
 
@@ -66,23 +60,5 @@ def search_outline_file(
 
 
 def _identify(outline: Outline, scale: Scale | None, scope: Scope, options: OutlineOptions) -> Result:
-    query = _describe(clockwise(outline), scale.um_per_px if scale else None)
+    query = as_columns(describe_outline(clockwise(outline), scale.um_per_px if scale else None))
     return Result(**described_fields(query), **vars(identify(query, scope, options)))
-
-
-def _describe(outline: Outline, um_per_px: float | None) -> Columns:
-    """A specimen's columns, less all that needs pixels."""
-    features, coefficients = compute_features(None, outline, um_per_px), efd(outline)
-    measurements = measure(outline, Frame.around(outline), features["slenderness"] or 1, um_per_px, None)
-    return {
-        "outline": outline,
-        "quality": None,
-        "flags": [],
-        "efd": coefficients,
-        "features": features,
-        "measurements": asdict(measurements),
-        **asdict(measurements),
-        "size": size_vector(measurements),
-        "signature": efd_signature(coefficients),
-        "shape": shape_vector(outline),
-    }

@@ -22,7 +22,9 @@ SPECIMENS_PER_STEP = 200
 
 _OPTIONS = SearchOptions(k=1)
 _DUE = (
-    select(specimens, *specimen_details.c["features", "quality"], collections.c.name.label("collection"))
+    select(
+        specimens, *specimen_details.c["features", "quality", "flags"], collections.c.name.label("collection")
+    )
     .select_from(predictions.join(specimens).join(specimen_details).join(collections))
     .where(predictions.c.due == true())
     .limit(SPECIMENS_PER_STEP)

@@ -5,14 +5,17 @@ import math
 import numpy as np
 
 from app.science.arrays import Floats
-from app.science.outline import signed_area
+from app.science.frames import rotation
+from app.science.outline import signed_area, step_lengths, steps
 from app.vision.outliner import Traced
 from app.vision.sighting import Flag, Sighting
 
 # Log odds for each of `traits`, from `training.fit_prominence`.
 WEIGHTS = np.array([-9.3, 9.9, 0.6, -2.1, -1.1, -1.5])
-# A tip may graze the edge of a tight crop. The valve is cut when this share of its width lies on the edge.
+# A tip may graze the picture's edge. The valve is cut when this share of its width lies on the edge.
 CUT_SHARE = 0.35
+# Where the valve's frame is this share of the picture, its flanks graze too. Only a cut across it counts.
+TIGHT_CROP = 0.6
 
 
 def rank_sightings(valves: list[Traced], width: int, height: int) -> list[Sighting]:
@@ -36,10 +39,14 @@ def traits(valve: Traced, width: int, height: int) -> Floats:
 
 
 def _is_cut(valve: Traced, width: int, height: int) -> bool:
-    reach = 0.5 + 0.015 * valve.frame.breadth
-    on_edge = ((valve.outline < reach) | (valve.outline > np.array([width, height]) - 1 - reach)).any(axis=1)
-    spacing = float(np.hypot(*(valve.outline[1] - valve.outline[0])))
-    return bool(on_edge.sum() * spacing > CUT_SHARE * valve.frame.breadth)
+    frame, outline = valve.frame, valve.outline
+    reach = 0.5 + 0.015 * frame.breadth
+    on_edges = np.hstack([outline < reach, outline > np.array([width, height]) - 1 - reach])
+    if frame.length * frame.breadth < TIGHT_CROP * width * height:
+        run = step_lengths(outline) @ on_edges.any(axis=1)
+    else:
+        run = (np.abs(steps(outline) @ rotation(frame.angle)[:, 1]) @ on_edges).max()
+    return bool(run > CUT_SHARE * frame.breadth)
 
 
 def _flags(valve: Traced, width: int, height: int) -> tuple[Flag, ...]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from app.science.arrays import Floats, Outline, Pixels
 from app.science.elliptic import efd
 from app.science.features import compute_features
@@ -14,9 +16,9 @@ from app.science.shape import shape_vector
 from app.science.striae import stria_period
 from app.vision.embedder import embed_valve
 from app.vision.encoder import embed_object
-from app.vision.hints import Hint, Polygon, check_hint
+from app.vision.hints import Box, Hint, Point, Polygon, check_hint
 from app.vision.networks import Networks
-from app.vision.objects import find_objects, find_silhouette
+from app.vision.objects import dark_tone, find_objects, find_silhouette, is_pattern
 from app.vision.sighting import Flag, Sighting
 from app.vision.valves import find_valves
 
@@ -55,9 +57,7 @@ def describe_specimens(
         cut = touches_edge(hint.outline, picture.width, picture.height)
         sightings = [Sighting(hint.outline, flags=("cut",) if cut else ())]
     elif subject == "diatom":
-        sightings = find_valves(grey, hint, networks)
-        if hint is None and len(sightings) < 2:  # A threshold traces a silhouette exactly, however odd.
-            sightings = find_silhouette(grey.pixels) or sightings
+        sightings = _find_diatoms(grey, hint, networks)
     else:
         sightings = find_objects(pixels, hint)
     # The network runs for all of them first: taking turns with the rest, each would empty the other's cache.
@@ -70,17 +70,32 @@ def describe_specimens(
     return [_describe(grey, *each, subject, um_per_px) for each in zip(sightings, appearances, strict=True)]
 
 
+def _find_diatoms(grey: Pyramid, hint: Point | Box | None, networks: Networks) -> list[Sighting]:
+    dark = None if hint else dark_tone(grey.pixels)
+    if dark is not None and is_pattern(dark):
+        return []
+    valves = find_valves(grey, hint, networks)
+    if dark is not None and len(valves) < 2:  # A threshold traces a silhouette exactly, however odd.
+        return find_silhouette(grey.pixels, dark) or valves
+    return valves
+
+
 def has_clear_subject(descriptions: list[Description]) -> bool:
     """False where nothing was found, or another specimen is about as likely to be meant."""
     first, second, *_ = [description.prominence for description in descriptions] + [0.0, 0.0]
     return first > CLEAR_LEAD * second
 
 
+def describe_outline(outline: Outline, um_per_px: float | None) -> Description:
+    """Without a picture: what needs pixels is null, and the embedding holds the form alone."""
+    return _describe(None, Sighting(outline), np.empty(0), "diatom", um_per_px)
+
+
 def _describe(
-    grey: Pyramid, sighting: Sighting, appearance: Floats, subject: Subject, um_per_px: float | None
+    grey: Pyramid | None, sighting: Sighting, appearance: Floats, subject: Subject, um_per_px: float | None
 ) -> Description:
     outline, frame = sighting.outline, sighting.frame
-    period = stria_period(grey, outline, frame, um_per_px) if subject == "diatom" else None
+    period = stria_period(grey, outline, frame, um_per_px) if grey and subject == "diatom" else None
     features = compute_features(grey, outline, um_per_px, period)
     return Description(
         outline,

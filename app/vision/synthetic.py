@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from app.science.arrays import Floats, Outline, Pixels
+from app.science.frames import rotation
 
 _SUPERSAMPLING = 2
 _BLUR_UM = 0.065  # About an oil objective's: 30 striae in 10 µm keep half their contrast.
@@ -183,8 +184,7 @@ def _size_around(valves: Sequence[Valve], turned: Sequence[Outline], margin: flo
 
 
 def _rotation(valve: Valve) -> Floats:
-    angle = np.radians(valve.angle_deg)
-    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    return rotation(np.radians(valve.angle_deg))
 
 
 def _midline(valve: Valve, x: Floats) -> tuple[Floats, Floats]:

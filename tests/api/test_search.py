@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from app.formats.images import encode_png
 from app.science.elliptic import raw_efd
+from app.vision.synthetic import Valve, draw
 from tests.support import blob, blobs, expect, refusal, serving, valve
 
 METHODS = ["best", "shape", "efd"]
@@ -28,6 +30,20 @@ def library(client):
 
 def names(result):
     return [match["taxon"] for match in result["matches"]]
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_a_valve_cut_by_the_edge_gets_candidates_but_no_verdict(client):
+    stub = encode_png(draw([Valve("naviculoid", 40, 9, 12, (90, 150), 10)], size=(500, 300)).pixels)
+    client.add(valve("round", 1), taxon="Synthetica round")
+    client.add(stub, taxon="Synthetica stub")
+    assert client.find(valve("round", 1))["verdict"] == "species"
+    result = client.find(stub)
+    assert (result["candidates"][0]["taxon"], result["verdict"]) == ("Synthetica stub", "unknown")
+
+    sample = expect(client.post("/v1/samples", json={"name": "Ditch"}), 201)["id"]
+    capture = expect(client.submit(f"/v1/samples/{sample}/captures", stub), 201)
+    assert capture["specimens"][0]["prediction"]["verdict"] == "unknown"
 
 
 def test_an_unseen_valve_is_identified_and_nothing_is_stored(client):

@@ -275,3 +275,11 @@ def test_a_50_megapixel_16_bit_capture_decodes():
     pixels = decode(tiff(np.tile(DEEP * 16, (128, 128)))).pixels
     assert pixels.shape == (6144, 8192)
     assert likeness(pixels[-48:, -64:], GREY) > 0.999
+
+
+def test_a_jpeg_read_without_colour_has_the_brightness_of_its_colours():
+    y, x = np.mgrid[:48, :64]
+    data = encode_jpeg(np.dstack([60 + 2 * x, 80 + 2 * y, 200 - x - y]).astype(np.uint8))
+    colour, grey = decode(data).pixels, decode(data, needs_colour=False).pixels
+    assert (colour.shape, grey.shape) == ((48, 64, 3), (48, 64))
+    assert np.abs(colour @ [0.299, 0.587, 0.114] - grey).max() < 1

@@ -6,6 +6,7 @@ import pytest
 
 from app.errors import InvalidInput
 from app.formats.images import decode
+from app.science.outline import bounds
 from app.science.overlap import overlap
 from app.vision import synthetic
 from app.vision.hints import Box, Point, Polygon
@@ -85,6 +86,15 @@ def test_a_valve_cut_by_the_edge_is_flagged():
     assert found.outline[:, 0].min() == pytest.approx(-0.5, abs=1.5)
 
 
+@pytest.mark.parametrize(("lost", "flags"), [(0, ()), (0.3, ("cut",))])
+def test_a_tight_crop_is_flagged_only_if_it_cuts_the_valve(lost, flags):
+    drawing = synthetic.draw([Valve("oval", 30, 14, 12, angle_deg=0)])
+    (left, top), (right, bottom) = np.round(bounds(drawing.outlines[0])).astype(int)
+    left += round(lost * (right - left))
+    (found,) = describe(drawing.pixels[top : bottom + 1, left : right + 1].copy())
+    assert found.flags == flags
+
+
 def test_a_crossed_valve_and_a_blurred_one_are_flagged():
     crossed = [Valve("naviculoid", 40, 9, 12, (300, 250), 0), Valve("needle", 40, 5, 12, (350, 250), 70)]
     assert (
@@ -112,7 +122,10 @@ NOTHING = {
     "one row": np.zeros((1, 500), np.uint8),
     "strip": np.full((14, 9000), 128, np.uint8),
     "noise": np.random.default_rng(0).normal(128, 10, (300, 400)).astype(np.uint8),
-    "checkerboard": (np.indices((256, 256)) // 16).sum(axis=0).astype(np.uint8) % 2 * 255,
+    **{
+        f"checkerboard of {side}": (np.indices((256, 320)) // side).sum(axis=0).astype(np.uint8) % 2 * 255
+        for side in (1, 4, 8, 16, 50)
+    },
     "white frame": np.pad(np.full((260, 360), 120, np.uint8), 20, constant_values=255),
     "lettering": _lettering(),
     "bubble": _bubble(),

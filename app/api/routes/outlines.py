@@ -1,18 +1,13 @@
 """Routes that take outlines without a picture."""
 
-from typing import Self
-
 from fastapi import Request
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field
 
-from app.api.forms import Body, File, Point, ScaleFields
+from app.api.forms import Body, Contour, File, ScaleFields
 from app.api.gate import TheGate, TheSlowGate
 from app.api.guard import TheStore, guarded_router
 from app.api.multipart import Multipart
 from app.formats.outlines import MAX_OUTLINE_FILE_BYTES
-from app.science.arrays import Outline
-from app.science.chain import outline_from_chain
-from app.science.outline import validate_outline
 from app.services import outline_search, rois
 from app.services.collections import DEFAULT
 from app.services.keys import Role
@@ -30,20 +25,8 @@ class OutlineFields(OutlineOptions, ScaleFields):
     collection: Name = DEFAULT
 
 
-class OutlineQuery(OutlineFields):
+class OutlineQuery(Contour, OutlineFields):
     model_config = ConfigDict(json_schema_extra={"examples": [{"outline": [[0, 0], [40, 0], [30, 15]]}]})
-
-    outline: list[Point] | None = Field(default=None, description="[[x, y], …]. It is closed for you.")
-    chain: str | None = Field(default=None, description="Freeman digits, in place of `outline`.")
-
-    @model_validator(mode="after")
-    def _one_of_them(self) -> Self:
-        if (self.outline is None) == (self.chain is None):
-            raise ValueError("give either an outline or a chain")
-        return self
-
-    def points(self) -> Outline:
-        return validate_outline(self.outline or []) if self.chain is None else outline_from_chain(self.chain)
 
 
 class OutlinesForm(OutlineFields):

@@ -7,7 +7,7 @@ import orjson
 from fastapi import Query, Request, Response
 from pydantic import ConfigDict, Field
 
-from app.api.forms import SEARCH, Body
+from app.api.forms import SEARCH, Contour
 from app.api.gate import TheGate
 from app.api.guard import TheStore, guarded_router
 from app.science.elliptic import HARMONICS
@@ -20,15 +20,13 @@ from app.services.search import Harmonics, SearchAnswer, SearchOptions, StoredRe
 reads = guarded_router(Role.READ, "search")
 
 
-class Contour(Body):
+class DescriptorsQuery(Contour):
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [{"chain": "0007766766544334444321111"}, {"outline": [[0, 0], [40, 0], [30, 15]]}]
         }
     )
 
-    outline: list[tuple[float, float]] | None = Field(default=None, description="It is closed for you.")
-    chain: str | None = Field(default=None, description="Freeman digits.")
     harmonics: Harmonics = Field(default=HARMONICS, description="For the reconstruction.")
 
 
@@ -55,8 +53,8 @@ async def search_by_specimen(
 
 
 @reads.post("/descriptors")
-async def describe_contour(contour: Contour, gate: TheGate) -> Descriptors:
+async def describe_contour(contour: DescriptorsQuery, gate: TheGate) -> Descriptors:
     """The elliptic Fourier coefficients of an outline or a chain code, as given and normalised."""
     return await gate.run(
-        lambda: descriptors.describe_contour(contour.outline, contour.chain, contour.harmonics)
+        lambda: descriptors.describe_contour(contour.points(), contour.harmonics, contour.chain)
     )

@@ -65,17 +65,17 @@ class Library:
 
     def queries(self, rows: Integers) -> Iterator[tuple[int, Columns]]:
         """Each row, with its specimen as a query."""
-        judged = select(specimen_details.c.specimen_id, specimen_details.c.quality)
+        judged = select(*specimen_details.c["specimen_id", "quality", "flags"])
         for start in range(0, len(rows), ROWS_A_QUERY):
             part = rows[start : start + ROWS_A_QUERY]
             ids = self.index["id"][part].tolist()
             with self.store.database.connect() as connection:
                 found = connection.execute(judged.where(specimen_details.c.specimen_id.in_(ids)))
-                qualities = dict(found.all())
+                doubts = {each.specimen_id: (each.quality, each.flags) for each in found}
             for row, specimen_id in zip(part.tolist(), ids, strict=True):
-                yield row, self._query(row, qualities.get(specimen_id))
+                yield row, self._query(row, *doubts.get(specimen_id, (None, [])))
 
-    def _query(self, row: int, quality: float | None) -> Columns:
+    def _query(self, row: int, quality: float | None, flags: list[str]) -> Columns:
         numbers = {name: self.index[name][row].item() for name in NUMBERS}
         known = {name: None if math.isnan(value) else value for name, value in numbers.items()}
         return {
@@ -84,6 +84,7 @@ class Library:
             "size": self.index["size"][row],
             "features": {},
             "quality": quality,
+            "flags": flags,
         }
 
     def pictured(self, specimen_id: int, image_id: int) -> Pictured | None:
