@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, delete, insert, select, update
 
 from app.errors import Conflict, InvalidInput, NotFound
 from app.services.names import checked_name, name_key
@@ -13,6 +13,9 @@ from app.storage.tables import collections, images, samples
 from app.vision.specimens import Subject
 
 DEFAULT = "default"
+
+_NAMED = select(collections).filter_by(key=bindparam("key"))
+_CHANGE = update(collections).filter_by(id=bindparam("changed"))
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ def unknown_collection(name: str) -> InvalidInput:
 
 
 def collection_named(connection: Connection, name: str) -> Collection:
-    row = connection.execute(select(collections).filter_by(key=name_key(name))).first()
+    row = connection.execute(_NAMED, {"key": name_key(name)}).first()
     if row is None:
         raise unknown_collection(name)
     return _present(row)
@@ -70,8 +73,7 @@ def delete_collection(store: Store, collection_id: int) -> None:
 
 def note_library_change(write: Write, collection_id: int) -> None:
     """Make what was derived from this collection's library stale."""
-    changed = update(collections).filter_by(id=collection_id).values(library_revision=write.revision)
-    write.connection.execute(changed)
+    write.connection.execute(_CHANGE, {"changed": collection_id, "library_revision": write.revision})
 
 
 def _present(row: Row[Any]) -> Collection:

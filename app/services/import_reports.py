@@ -1,5 +1,6 @@
 """An import job's report. A file is stored together with its line, so none is counted twice."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -26,16 +27,17 @@ class Report:
         """From where the last attempt left it."""
         return cls(run, run.job.result or _begin(run, plan), run.job.done)
 
-    def add(self, write: Write, outcome: Outcome) -> None:
-        item, stored = outcome.item, outcome.stored
-        line = _line(
-            self.run, item.path, outcome.status, item.row, outcome.cause, stored.image_id if stored else None
-        )
-        tally = self.tally | {outcome.status: self.tally[outcome.status] + 1}
-        tally["unassigned"] += bool(stored and stored.is_unassigned)
-        write.connection.execute(insert(imported_files), line)
-        self.run.record(write, done=self.done + 1, result=tally)
-        self.tally, self.done = tally, self.done + 1
+    def add(self, write: Write, outcomes: Sequence[Outcome]) -> None:
+        lines, tally, done = [], self.tally.copy(), self.done + len(outcomes)
+        for outcome in outcomes:
+            item, stored = outcome.item, outcome.stored
+            image_id = stored.image_id if stored else None
+            lines.append(_line(self.run, item.path, outcome.status, item.row, outcome.cause, image_id))
+            tally[outcome.status] += 1
+            tally["unassigned"] += bool(stored and stored.is_unassigned)
+        write.connection.execute(insert(imported_files), lines)
+        self.run.record(write, done=done, result=tally)
+        self.tally, self.done = tally, done
 
 
 def _begin(run: Run, plan: ImportPlan) -> dict[str, int]:

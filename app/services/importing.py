@@ -1,11 +1,11 @@
 """Importing many files: analysed on every core, stored in order, and each one accounted for.
 
-Every file is its own transaction and a repeat is recognised by its bytes, so an import can be run again.
+A few files share a transaction, and a repeat is recognised by its bytes, so an import can be run again.
 """
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -27,8 +27,10 @@ from app.storage.database import Write
 
 # A process takes as long to start as this many crops take to analyse.
 FILES_WORTH_A_PROCESS = 16
-# Enough to keep a core busy while its last answer is stored; each holds a file in memory.
-FILES_AHEAD_PER_CORE = 3
+# A commit waits for the disk, so files share one. A group ends at either limit, lest other writers wait long.
+GROUP_FILES, GROUP_BYTES = 16, 8 * 2**20
+
+_NO_FAULT_OF_A_FILE = Unavailable, Superseded
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +47,7 @@ class Outcome:
 class Import:
     """`scale` is for files to which the sheet gives none, and overrules their own.
 
-    `record` is given each outcome within the transaction that stores the file, so neither exists alone.
+    `record` is given outcomes within the transaction that stores their files, so neither exists alone.
     Unless `isolated`, an import on one core starts no process, and a file that crashes ends the caller.
     """
 
@@ -55,19 +57,20 @@ class Import:
     by: str
     scale: Scale | None = None
     sample_id: int | None = None
-    record: Callable[[Write, Outcome], None] | None = None
+    record: Callable[[Write, Sequence[Outcome]], None] | None = None
     isolated: bool = True
 
     def run(self, items: Sequence[Item]) -> Iterator[Outcome]:
         """One outcome for each item, in the same order."""
         cores = max(1, min(usable_cores(), len(items) // FILES_WORTH_A_PROCESS))
-        started: deque[Outcome | _Analysing] = deque()
+        ahead: deque[list[Outcome | _Analysing]] = deque()
         with closing(Pool(cores if self.isolated or cores > 1 else 0)) as pool:
-            for item in items:
-                started.append(self._start(item, pool))
-                if len(started) >= cores * FILES_AHEAD_PER_CORE:
-                    yield self._finish(started.popleft())
-            yield from map(self._finish, started)
+            for group in _groups(self._start(item, pool) for item in items):
+                ahead.append(group)
+                if len(ahead) > cores:  # each core has work while the oldest group is stored
+                    yield from self._finish(ahead.popleft())
+            while ahead:
+                yield from self._finish(ahead.popleft())
 
     def _start(self, item: Item, pool: Pool) -> "Outcome | _Analysing":
         try:
@@ -91,24 +94,24 @@ class Import:
         )
         return _Analysing(item, upload, analysis)
 
-    def _finish(self, started: "Outcome | _Analysing") -> Outcome:
-        if isinstance(started, _Analysing):
-            try:
-                return self._keep(started, started.analysis())
-            except Exception as error:
-                started = _refused(started.item, error)
-        if self.record:
-            with self.store.database.write() as write:
-                self.record(write, started)
-        return started
+    def _finish(self, group: "list[Outcome | _Analysing]") -> list[Outcome]:
+        return self._store([each.wait() if isinstance(each, _Analysing) else each for each in group])
 
-    def _keep(self, started: "_Analysing", analysis: Analysis) -> Outcome:
-        with self.store.database.write() as write:
-            stored = keep(write, started.upload, analysis)
-            outcome = Outcome(started.item, "accepted" if stored.is_new else "already_there", stored)
-            if self.record:
-                self.record(write, outcome)
-        return outcome
+    def _store(self, group: "list[Outcome | _Analysed]") -> list[Outcome]:
+        try:
+            with self.store.database.write() as write:
+                outcomes = [each.keep(write) if isinstance(each, _Analysed) else each for each in group]
+                if self.record:
+                    self.record(write, outcomes)
+            return outcomes
+        except _NO_FAULT_OF_A_FILE:
+            raise
+        except Exception as error:
+            if len(group) > 1:  # one file's fault must not take the others with it
+                return [outcome for each in group for outcome in self._store([each])]
+            if isinstance(group[0], Outcome):
+                raise
+            return self._store([_refused(group[0].item, error)])
 
 
 @dataclass(frozen=True)
@@ -117,10 +120,39 @@ class _Analysing:
     upload: Upload
     analysis: Callable[[], Analysis]
 
+    def wait(self) -> "Outcome | _Analysed":
+        try:
+            return _Analysed(self.item, self.upload, self.analysis())
+        except Exception as error:
+            return _refused(self.item, error)
+
+
+@dataclass(frozen=True)
+class _Analysed:
+    item: Item
+    upload: Upload
+    analysis: Analysis
+
+    def keep(self, write: Write) -> Outcome:
+        stored = keep(write, self.upload, self.analysis)
+        return Outcome(self.item, "accepted" if stored.is_new else "already_there", stored)
+
+
+def _groups(started: Iterable[Outcome | _Analysing]) -> Iterator[list[Outcome | _Analysing]]:
+    group, size = [], 0
+    for each in started:
+        group.append(each)
+        size += len(each.upload.data) if isinstance(each, _Analysing) else 0
+        if len(group) == GROUP_FILES or size >= GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
 
 def _refused(item: Item, error: Exception) -> Outcome:
     """A fault of one file refuses that file. One of the store or the machine ends the import."""
-    if isinstance(error, Unavailable | Superseded):
+    if isinstance(error, _NO_FAULT_OF_A_FILE):
         raise error
     if isinstance(error, FrustuleError):
         return Outcome(item, "refused", cause=str(error))

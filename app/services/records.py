@@ -35,6 +35,8 @@ class Statement:
     rejected: bool = False
 
 
+_ADD = insert(specimens).returning(specimens.c.id)
+_STAMPED = select(specimens.c.collection_id).filter_by(revision=bindparam("revision"))
 _IN_FORCE = (
     update(specimens)
     .where(specimens.c.id == bindparam("specimen_id"))
@@ -55,9 +57,7 @@ _AWAIT_PREDICTION = insert(predictions).from_select(
 def add_specimen(write: Write, image_id: int, collection_id: int, position: int, columns: Columns) -> int:
     place = {"image_id": image_id, "collection_id": collection_id, "position": position}
     values = _share(specimens, columns) | place | {"revision": write.revision}
-    specimen_id: int = write.connection.execute(
-        insert(specimens).returning(specimens.c.id), values
-    ).scalar_one()
+    specimen_id: int = write.connection.execute(_ADD, values).scalar_one()
     write.connection.execute(
         insert(specimen_details), _share(specimen_details, columns) | {"specimen_id": specimen_id}
     )
@@ -119,8 +119,7 @@ def record(write: Write, statements: Sequence[Statement], by: str, review_id: in
 
 def note_changed_specimens(write: Write) -> None:
     """Mark the library of every specimen that this transaction has stamped."""
-    stamped = select(specimens.c.collection_id).filter_by(revision=write.revision)
-    for collection_id in set(write.connection.scalars(stamped)):
+    for collection_id in set(write.connection.scalars(_STAMPED, {"revision": write.revision})):
         note_library_change(write, collection_id)
 
 

@@ -19,6 +19,8 @@ from app.storage.tables import taxa, taxon_names
 UNSAVED = 0  # in place of an id
 KEYS_A_QUERY = 10_000  # both databases limit a statement's parameters
 
+_NAMED = select(taxon_names.c.taxon_id).filter_by(key=bindparam("key"))
+
 Measure = Literal["length_um", "width_um", "striae_per_10um"]
 # The literature often gives one only: "up to 40 µm". Published as a plain array, which more tools can read.
 Limits = Annotated[
@@ -87,7 +89,7 @@ def taxon_id_named(name: str) -> ScalarSelect[Any]:
 
 
 def find_taxon(connection: Connection, name: str) -> int | None:
-    found: int | None = connection.scalar(select(taxon_id_named(name)))
+    found: int | None = connection.scalar(_NAMED, {"key": name_key(name)})
     return found
 
 

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, Row, insert, select
+from sqlalchemy import Connection, Row, bindparam, insert, select
 
 from app.errors import Conflict
 from app.services.analysis import Analysis, HintJson
@@ -23,6 +23,15 @@ from app.vision.specimens import PIPELINE_VERSION
 
 # A scale that went through a spreadsheet and back is still the same scale.
 SAME_SCALE = 1e-6
+
+# Building a statement costs as much as running it, so those that every file needs are built once.
+_REPEATS = IMAGE_ROWS.where(
+    images.c.sha256 == bindparam("sha256"), images.c.collection_id == bindparam("collection_id")
+)
+_REPEAT_IN_LIBRARY = _REPEATS.where(images.c.sample_id.is_(None))
+_REPEAT_IN_SAMPLE = _REPEATS.where(images.c.sample_id == bindparam("sample_id"))
+_ORIGINAL = select(originals.c.sha256).filter_by(sha256=bindparam("sha256"))
+_ADD_IMAGE = insert(images).returning(images.c.id)
 
 
 @dataclass(frozen=True)
@@ -65,12 +74,8 @@ def add_image(store: Store, upload: Upload) -> tuple[Image, bool]:
 
 def find_repeat(connection: Connection, collection: Collection, upload: Upload) -> Stored | None:
     """The stored image with these bytes. Raises Conflict if the upload says something else of it."""
-    same = (
-        images.c.sha256 == upload.sha256,
-        images.c.collection_id == collection.id,
-        images.c.sample_id == upload.sample_id,
-    )
-    image = connection.execute(IMAGE_ROWS.where(*same)).first()
+    same = {"sha256": upload.sha256, "collection_id": collection.id, "sample_id": upload.sample_id}
+    image = connection.execute(_REPEAT_IN_SAMPLE if upload.sample_id else _REPEAT_IN_LIBRARY, same).first()
     if image is None:
         return None
     if difference := _difference(connection, image, upload):
@@ -88,7 +93,7 @@ def keep(write: Write, upload: Upload, analysis: Analysis) -> Stored:
         sample_row(connection, upload.sample_id)  # it may have been deleted meanwhile
     if known := find_repeat(connection, collection, upload):
         return known
-    if not connection.scalar(select(originals.c.sha256).filter_by(sha256=upload.sha256)):
+    if not connection.scalar(_ORIGINAL, {"sha256": upload.sha256}):
         file = {"sha256": upload.sha256, "media_type": analysis.media_type, "data": upload.data}
         connection.execute(insert(originals), file)
     taxon_id = None if upload.taxon is None else find_or_add_taxon(write, upload.taxon)
@@ -105,7 +110,7 @@ def keep(write: Write, upload: Upload, analysis: Analysis) -> Stored:
         "pipeline_version": PIPELINE_VERSION,
         "created_by": upload.by,
     }
-    image_id = connection.execute(insert(images).returning(images.c.id), image).scalar_one()
+    image_id = connection.execute(_ADD_IMAGE, image).scalar_one()
     added = [
         add_specimen(write, image_id, collection.id, position, columns)
         for position, columns in enumerate(analysis.specimens)

@@ -90,17 +90,18 @@ def test_what_cannot_be_imported_at_all_is_refused_at_once(client):
 def test_an_import_that_dies_between_two_writes_counts_each_file_once(client, monkeypatch):
     add = import_reports.Report.add
 
-    def die_on_the_second(report, write, outcome):
-        add(report, write, outcome)
-        if report.run.attempt == 1 and report.done == 2:
+    def die_on_the_second(report, write, outcomes):
+        add(report, write, outcomes)
+        if report.run.attempt == 1 and report.done == 4:
             raise SystemExit
 
+    monkeypatch.setattr(importing, "GROUP_FILES", 2)
     monkeypatch.setattr(import_reports.Report, "add", die_on_the_second)
     started = start(client, LIBRARY)
     with pytest.raises(SystemExit):
         client.settle()
     job = client.read("/v1/jobs/1")
-    assert (job["done"], job["total"], job["result"]["accepted"], len(taxa_by_file(client))) == (1, 4, 1, 1)
+    assert (job["done"], job["total"], job["result"]["accepted"], len(taxa_by_file(client))) == (2, 4, 2, 2)
     tally, lines = finished(client, started)
     assert (tally, len(lines)) == (NOTHING | {"accepted": 3, "refused": 1, "skipped": 1}, 5)
 
