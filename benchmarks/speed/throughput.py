@@ -1,6 +1,7 @@
 """Importing, and searching with many clients: two cores beside the peer's two, and beside our own one."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
@@ -17,6 +18,7 @@ FILES, TRIAL_FILES = 1000, 60
 CLIENTS, PICTURES = 8, 160
 WARM_UP_SECONDS = 3  # under load, so that whatever a service starts on demand has started
 ROUNDS = 2  # of the pictures, for us: the peer takes long enough over one
+TRIALS = 3  # the rates cannot be taken at once, and a shared machine's speed drifts between them
 
 
 def imports(plan: Plan) -> Iterator[Target]:
@@ -66,11 +68,26 @@ def searches(plan: Plan) -> Iterator[Target]:
 def _compare(
     plan: Plan, work: str, ours: Callable[[Stores, str], Amount], peer: Callable[[Stores], Amount]
 ) -> Iterator[Target]:
-    with plan.on_cores(1) as stores:
-        on_one = {database: ours(stores, database) for database in DATABASES}
-    with plan.on_cores(2) as stores:
-        theirs = peer(stores)
-        for database, own in on_one.items():
-            title, on_two = f"{work}, {stores.cores}, {database}", ours(stores, database)
-            yield faster(title, on_two, theirs, 3)
-            yield faster(title, on_two, Amount(own.value, own.unit, "ours, 1 core"), 1.7)
+    on_one: dict[str, list[Amount]] = defaultdict(list)
+    on_two: dict[str, list[Amount]] = defaultdict(list)
+    theirs = []
+    for _ in range(1 if plan.quick else TRIALS):
+        with plan.on_cores(1) as stores:
+            for database in DATABASES:
+                on_one[database].append(ours(stores, database))
+        with plan.on_cores(2) as stores:
+            for database in DATABASES:
+                on_two[database].append(ours(stores, database))
+            theirs.append(peer(stores))
+    for database in DATABASES:
+        title, own, rate = (
+            f"{work}, {stores.cores}, {database}",
+            _middle(on_one[database]),
+            _middle(on_two[database]),
+        )
+        yield faster(title, rate, _middle(theirs), 3)
+        yield faster(title, rate, Amount(own.value, own.unit, "ours, 1 core"), 1.7)
+
+
+def _middle(rates: Sequence[Amount]) -> Amount:
+    return sorted(rates, key=lambda each: each.value)[len(rates) // 2]
